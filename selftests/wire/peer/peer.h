@@ -81,6 +81,7 @@ struct peer {
 	unsigned int credits;
 	unsigned int their_credits;
 	unsigned int unreported;	/* buffers that were posted again */
+	bool sent_fin;
 
 	struct record data;		/* the DATA being read, and how far */
 	size_t data_read;

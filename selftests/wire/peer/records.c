@@ -94,7 +94,8 @@ void peer_send(struct peer *peer, enum record_type type, const void *body, size_
 	memcpy(record, &head, sizeof(head));
 	memcpy(record + sizeof(head), body, len);
 	/* The other side may disconnect as soon as it has our FIN. */
-	CHECK(link_send(peer, record, sizeof(record)) || type == FIN);
+	peer->sent_fin |= type == FIN;
+	CHECK(link_send(peer, record, sizeof(record)) || peer->sent_fin);
 }
 
 bool peer_receive(struct peer *peer, struct record *record, int timeout)
