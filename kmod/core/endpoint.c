@@ -26,24 +26,18 @@ static u32 next_delay(struct kxs_endpoint *ep, u32 advice)
 
 	if (longest > first)
 		ep->backoff_ms = min(2 * max(delay, 1U), longest);
-	if (advice) {
-		advice = min_t(u32, advice, INT_MAX);
+	if (advice)
 		return advice + jitter(advice / 4 + 1);
-	}
 	return max(delay + jitter(first), 1U);
 }
 
 /* A crowd that kept its pace could leave a busy listener no time to work it off. */
 static u32 heed_advice(struct kxs_endpoint *ep, const struct kxs_reason *reason)
 {
-	u8 doublings = ep->busy_doublings;
+	bool busy = reason->cause == KXS_CAUSE_BUSY;
+	u8 doublings = busy ? ep->busy_doublings : 0;
 
-	if (reason->cause != KXS_CAUSE_BUSY) {
-		ep->busy_doublings = 0;
-		return reason->retry_ms;
-	}
-	if (doublings < BUSY_DOUBLINGS_MAX)
-		ep->busy_doublings++;
+	ep->busy_doublings = busy ? min(doublings + 1, BUSY_DOUBLINGS_MAX) : 0;
 	return min_t(u64, (u64)reason->retry_ms << doublings, INT_MAX);
 }
 
