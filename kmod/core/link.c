@@ -51,7 +51,7 @@ static bool change_state(struct kxs_link *link, enum kxs_link_state state)
 
 void kxs_link_schedule(struct kxs_link *link)
 {
-	if (link->state != KXS_LINK_DEAD)
+	if (READ_ONCE(link->state) != KXS_LINK_DEAD)
 		queue_work(kxs_link_wq, &link->work);
 }
 

@@ -186,6 +186,47 @@ TEST(no_queue_pair_is_made_before_admission)
 	shell(count, 2);
 }
 
+/* The most handshakes that one user has under way with one rdma:// listener. */
+#define PACE	32
+
+static void expect_requests(void *listener, uint32_t *peers, int count)
+{
+	struct kxs_event event;
+
+	for (int i = 0; i < count; i++)
+		peers[i] = await_event(listener, KXS_EVENT_REQUEST).peer;
+	while (!kxs_next_event(listener, &event, slow(200)))
+		CHECK(event.type != KXS_EVENT_REQUEST);
+}
+
+TEST(a_crowd_of_dials_takes_turns_and_holds_up_no_other_listener)
+{
+	const struct kxs_refusal never = { .retry_ms = KXS_RETRY_NEVER };
+	void *pull = asking(XS_PULL), *other = open_socket(XS_PULL);
+	void *crowd = patient_push(), *quitter = patient_push();
+	uint32_t peers[PACE], peer;
+	const char *endpoint;
+
+	set_int(pull, KXS_ASK_TIMEOUT, 4 * PATIENCE);
+	endpoint = bind_fresh(pull);
+	for (int i = 0; i < PACE + 2; i++)
+		connect_to(crowd, endpoint);
+	expect_requests(pull, peers, PACE);
+
+	connect_to(quitter, endpoint);
+	connect_to(crowd, bind_fresh(other));
+	await_peers(other, 1);
+	close_socket(quitter);
+	expect_requests(pull, &peer, 0);
+
+	CHECK_EQ(kxs_accept(pull, peers[0]), 0);
+	expect_requests(pull, &peer, 1);
+	CHECK_EQ(kxs_refuse(pull, peers[1], &never), 0);
+	expect_requests(pull, &peer, 1);
+	CHECK_EQ(kxs_accept(pull, peers[2]), 0);
+	expect_requests(pull, &peer, 0);
+}
+
 static int kernel_log_bytes(void)
 {
 	enum { SYSLOG_ACTION_READ_ALL = 3 };

@@ -109,6 +109,7 @@ static void established(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 		return;
 	conn->phase = KXS_RDMA_ESTABLISHED;
 	conn->last_heard = jiffies;
+	kxs_rdma_end_turn(conn);
 	if (!conn->link.incoming && rdma_protocol_iwarp(conn->id->device, conn->id->port_num))
 		kxs_rdma_nudge_later(conn);
 	kxs_link_wake(&conn->link);
@@ -295,6 +296,15 @@ static int connect_or_accept(struct kxs_rdma_conn *conn)
 	return err == -EINVAL ? -ECONNRESET : err;
 }
 
+static int connect_in_turn(struct kxs_rdma_conn *conn)
+{
+	int err = kxs_rdma_take_turn(conn);
+
+	if (err)
+		return err == -EINPROGRESS ? 0 : err;
+	return connect_or_accept(conn);
+}
+
 void kxs_rdma_advance(struct kxs_link *link)
 {
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
@@ -309,7 +319,9 @@ void kxs_rdma_advance(struct kxs_link *link)
 
 	if (phase == KXS_RDMA_IDLE)
 		err = resolve(conn);
-	else if (phase == KXS_RDMA_ROUTED || (phase == KXS_RDMA_REQUESTED && admitted))
+	else if (phase == KXS_RDMA_ROUTED)
+		err = connect_in_turn(conn);
+	else if (phase == KXS_RDMA_REQUESTED && admitted)
 		err = connect_or_accept(conn);
 	else if (phase == KXS_RDMA_ESTABLISHED)
 		kxs_rdma_rx_resize(conn);

@@ -51,8 +51,11 @@ static void nudge(struct timer_list *timer)
 	kxs_socket_unlock(conn->link.sock);
 }
 
-/* The queue pair needs no event handler: a failure flushes its receives, which ends the link. */
-static int create_queues(struct kxs_rdma_conn *conn)
+/*
+ * What it has made by the time it fails is left to the teardown. The queue pair
+ * needs no event handler: a failure flushes its receives, and that ends the link.
+ */
+int kxs_rdma_create_qp(struct kxs_rdma_conn *conn)
 {
 	struct ib_device *device = conn->id->device;
 	struct ib_qp_init_attr attr = {
@@ -67,10 +70,11 @@ static int create_queues(struct kxs_rdma_conn *conn)
 	};
 	int err;
 
+	timer_setup(&conn->nudge_timer, nudge, 0);
 	/* A record's header and its data are two pieces. */
 	if (attr.cap.max_send_sge < 2)
 		return -EOPNOTSUPP;
-	err = kxs_rdma_cq_create(conn, SEND_DEPTH + RECV_DEPTH);
+	err = kxs_rdma_device_join(conn) ?: kxs_rdma_cq_create(conn, SEND_DEPTH + RECV_DEPTH);
 	if (err)
 		return err;
 	attr.send_cq = conn->cq;
@@ -80,21 +84,6 @@ static int create_queues(struct kxs_rdma_conn *conn)
 		return err;
 	conn->qp = conn->id->qp;
 	return kxs_rdma_tx_create(conn) ?: kxs_rdma_rx_create(conn);
-}
-
-/* What it has made by the time it fails is left to the teardown. */
-int kxs_rdma_create_qp(struct kxs_rdma_conn *conn)
-{
-	int err = kxs_rdma_device_join(conn);
-
-	if (err)
-		return err;
-	timer_setup(&conn->nudge_timer, nudge, 0);
-	kxs_rdma_device_take_turn(conn->device);
-	/* It may have ended while it waited. */
-	err = READ_ONCE(conn->link.state) == KXS_LINK_DEAD ? -ECANCELED : create_queues(conn);
-	kxs_rdma_device_end_turn(conn->device);
-	return err;
 }
 
 /* Works from any half-built state. The link is dead, so nothing posts any more. */
@@ -130,6 +119,7 @@ static void rdma_destroy(struct kxs_link *link)
 		kxs_rdma_park(conn);
 	else if (conn->id)
 		rdma_destroy_id(conn->id);
+	kxs_rdma_end_turn(conn);
 	kxs_rdma_rx_destroy(conn);
 	kxs_rdma_tx_destroy(conn);
 	kxs_rdma_device_leave(conn);

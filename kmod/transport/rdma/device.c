@@ -4,7 +4,6 @@
 #include <linux/if_arp.h>
 #include <linux/if_vlan.h>
 #include <linux/netdevice.h>
-#include <linux/semaphore.h>
 #include <linux/slab.h>
 
 #include "transport/rdma/rdma.h"
@@ -14,7 +13,6 @@ struct kxs_rdma_device {
 	struct ib_device *ib;
 	struct ib_pd *pd;		/* while it has connections */
 	struct list_head conns;
-	struct semaphore turns;		/* at making a queue pair: one for each CPU */
 	struct completion *emptied;	/* set once it is being removed */
 };
 
@@ -92,20 +90,6 @@ void kxs_rdma_device_leave(struct kxs_rdma_conn *conn)
 	mutex_unlock(&devices_mutex);
 }
 
-/*
- * Making a queue pair is mostly CPU time. Hundreds of workers at it together would
- * starve the few that carry the handshakes, and every other task on the host.
- */
-void kxs_rdma_device_take_turn(struct kxs_rdma_device *device)
-{
-	down(&device->turns);
-}
-
-void kxs_rdma_device_end_turn(struct kxs_rdma_device *device)
-{
-	up(&device->turns);
-}
-
 static struct ib_client client;
 
 static int add_device(struct ib_device *ib)
@@ -116,7 +100,6 @@ static int add_device(struct ib_device *ib)
 		return -ENOMEM;
 	device->ib = ib;
 	INIT_LIST_HEAD(&device->conns);
-	sema_init(&device->turns, num_present_cpus());
 	ib_set_client_data(ib, &client, device);
 	mutex_lock(&devices_mutex);
 	list_add_tail(&device->node, &devices);

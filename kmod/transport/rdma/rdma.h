@@ -34,6 +34,7 @@ enum kxs_rdma_phase {
 };
 
 struct kxs_rdma_device;
+struct kxs_rdma_line;
 struct kxs_rdma_rx;
 struct kxs_rdma_tx;
 
@@ -72,6 +73,9 @@ struct kxs_rdma_conn {
 	bool device_removed;	/* under the id's handler mutex */
 	struct kxs_rdma_device *device;
 	struct list_head device_node;
+
+	struct kxs_rdma_line *line;	/* from a dial's route to the end of its handshake */
+	struct list_head line_node;	/* empty once it is the dial's turn */
 };
 
 static inline struct kxs_rdma_conn *kxs_rdma_conn(const struct kxs_link *link)
@@ -92,14 +96,16 @@ bool kxs_rdma_any_device(void);
 bool kxs_rdma_device_in(struct net *net);
 int kxs_rdma_device_join(struct kxs_rdma_conn *conn);
 void kxs_rdma_device_leave(struct kxs_rdma_conn *conn);
-void kxs_rdma_device_take_turn(struct kxs_rdma_device *device);
-void kxs_rdma_device_end_turn(struct kxs_rdma_device *device);
 
 /* listen.c */
 int kxs_rdma_listen(struct kxs_endpoint *ep, enum kxs_cause *cause);
 void kxs_rdma_unlisten(struct kxs_endpoint *ep);
 void kxs_rdma_reject(struct rdma_cm_id *id, const struct kxs_socket *sock,
 		     const struct kxs_reason *reason);
+
+/* pace.c; the first may sleep. */
+int kxs_rdma_take_turn(struct kxs_rdma_conn *conn);
+void kxs_rdma_end_turn(struct kxs_rdma_conn *conn);
 
 /* park.c */
 bool kxs_rdma_must_keep_silent(const struct rdma_cm_id *id);
