@@ -246,6 +246,15 @@ static void admit_the_even(void *listener)
 				       kxs_accept(listener, event.peer)) || errno == ENOENT);
 }
 
+/* The emulated debug kernel cannot carry 500 sockets' heartbeats at their usual rate. */
+static void slow_heartbeats_if_debug(void *socket)
+{
+	if (!on_debug_kernel())
+		return;
+	set_int(socket, KXS_HEARTBEAT_IVL, slow(5000));
+	set_int(socket, KXS_HEARTBEAT_TIMEOUT, slow(7000));
+}
+
 TEST_F_TIMEOUT(kernel, connect_storm, 120)
 {
 	enum { CLIENTS = 500 };
@@ -256,11 +265,13 @@ TEST_F_TIMEOUT(kernel, connect_storm, 120)
 	await_idle_module();
 	pull = asking(XS_PULL);
 	set_int(pull, KXS_EVENT_QUEUE, 4096);
+	slow_heartbeats_if_debug(pull);
 	set_int(pull, KXS_CONNECT_TIMEOUT, 4 * PATIENCE);
 	endpoint = bind_fresh(pull);
 	for (int i = 0; i < CLIENTS; i++) {
 		clients[i] = patient_push();
 		set_int(clients[i], XS_RECONNECT_IVL, 200);
+		slow_heartbeats_if_debug(clients[i]);
 		set_text(clients[i], KXS_TOKEN, i % 2 ? "odd" : "even");
 	}
 	for (int i = 0; i < CLIENTS; i++)
