@@ -51,14 +51,8 @@ static bool change_state(struct kxs_link *link, enum kxs_link_state state)
 
 void kxs_link_schedule(struct kxs_link *link)
 {
-	if (link->state != KXS_LINK_DEAD)
+	if (READ_ONCE(link->state) != KXS_LINK_DEAD)
 		queue_work(kxs_link_wq, &link->work);
-}
-
-/* Needs no lock, and serves a dead link too. Its transport's destroy() must not have returned. */
-void kxs_link_resume(struct kxs_link *link)
-{
-	queue_work(kxs_link_wq, &link->work);
 }
 
 static bool is_refusal(const struct kxs_link *link)
@@ -204,8 +198,6 @@ static void tear_down(struct kxs_link *link)
 {
 	struct kxs_socket *sock = link->sock;
 
-	if (link->transport->must_wait && link->transport->must_wait(link))
-		return;
 	timer_delete_sync(&link->timer);
 	if (link->transport->destroy)
 		link->transport->destroy(link);

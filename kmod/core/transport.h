@@ -23,11 +23,9 @@ struct kxs_transport {
 	/*
 	 * A link's work calls advance() when a dial can start, when a request is
 	 * admitted, and after kxs_link_schedule(); and last of all destroy(). Input
-	 * that is delivered before destroy() returns is kept. must_wait() puts
-	 * destroy() off until the transport calls kxs_link_resume().
+	 * that is delivered before destroy() returns is kept.
 	 */
 	void (*advance)(struct kxs_link *link);
-	bool (*must_wait)(struct kxs_link *link);
 	void (*destroy)(struct kxs_link *link);
 	/* Does what kxs_link_hand_off() asked for, perhaps after destroy(). It does not sleep. */
 	void (*poll)(struct kxs_link *link);
@@ -90,7 +88,6 @@ void kxs_link_end(struct kxs_link *link, const struct kxs_reason *reason);
 void kxs_link_fail(struct kxs_link *link, enum kxs_cause cause, int error);
 
 void kxs_link_schedule(struct kxs_link *link);
-void kxs_link_resume(struct kxs_link *link);
 
 /* Has kick() called before the lock is dropped. */
 static inline void kxs_link_wake(struct kxs_link *link)

@@ -86,14 +86,6 @@ int kxs_rdma_create_qp(struct kxs_rdma_conn *conn)
 	return kxs_rdma_tx_create(conn) ?: kxs_rdma_rx_create(conn);
 }
 
-/* Unfinished handshakes are few already. With no memory for a line, it goes ahead. */
-static bool rdma_must_wait(struct kxs_link *link)
-{
-	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
-
-	return conn->phase == KXS_RDMA_ESTABLISHED && kxs_rdma_take_turn(conn) == -EINPROGRESS;
-}
-
 /* Works from any half-built state. The link is dead, so nothing posts any more. */
 static void rdma_destroy(struct kxs_link *link)
 {
@@ -184,7 +176,6 @@ const struct kxs_transport kxs_rdma_transport = {
 	.listen		= kxs_rdma_listen,
 	.unlisten	= kxs_rdma_unlisten,
 	.advance	= kxs_rdma_advance,
-	.must_wait	= rdma_must_wait,
 	.destroy	= rdma_destroy,
 	.poll		= kxs_rdma_poll,
 	.kick		= rdma_kick,

@@ -74,8 +74,8 @@ struct kxs_rdma_conn {
 	struct kxs_rdma_device *device;
 	struct list_head device_node;
 
-	struct kxs_rdma_line *line;	/* during a dial's handshake, and the teardown */
-	struct list_head line_node;	/* empty once its turn has come */
+	struct kxs_rdma_line *line;	/* from a dial's route to the end of its handshake */
+	struct list_head line_node;	/* empty once it is the dial's turn */
 };
 
 static inline struct kxs_rdma_conn *kxs_rdma_conn(const struct kxs_link *link)
