@@ -12,6 +12,32 @@ static void *joined_push(void *pull)
 	return push;
 }
 
+static int print_disconnections(void *socket)
+{
+	struct kxs_event event;
+	int count = 0;
+
+	while (!kxs_next_event(socket, &event, 0))
+		if (event.type == KXS_EVENT_DISCONNECTED) {
+			fprintf(stderr, "# %s\n", event_text(&event));
+			count++;
+		}
+	return count;
+}
+
+/* A long message takes a while, but one whose connection has ended will never come. */
+static int receive_while_connected(void *push, void *pull, char *buffer, size_t size)
+{
+	int received;
+
+	while ((received = xs_recv(pull, buffer, size, 0)) < 0 && errno == EAGAIN) {
+		CHECK_EQ(print_disconnections(push) + print_disconnections(pull), 0);
+		fprintf(stderr, "# so far %llu bytes\n",
+			(unsigned long long)socket_info(pull).traffic.received_bytes);
+	}
+	return received;
+}
+
 static void pass_sizes(void *push, void *pull, size_t first, size_t last)
 {
 	char *buffer = malloc(last + 1);
@@ -23,7 +49,7 @@ static void pass_sizes(void *push, void *pull, size_t first, size_t last)
 	}
 	for (size_t size = first; size <= last; size++) {
 		memset(buffer, '?', size + 1);
-		CHECK_EQ(xs_recv(pull, buffer, size + 1, 0), size);
+		CHECK_EQ(receive_while_connected(push, pull, buffer, size + 1), size);
 		check_pattern(buffer, size, size);
 		CHECK_EQ(buffer[size], '?');
 	}
@@ -45,7 +71,6 @@ TEST_F_TIMEOUT(all, the_largest_message_arrives_intact, 120)
 {
 	void *pull = open_socket(XS_PULL), *push = joined_push(pull);
 
-	set_int(pull, XS_RCVTIMEO, -1);
 	pass_sizes(push, pull, MAX_BYTES, MAX_BYTES);
 }
 
