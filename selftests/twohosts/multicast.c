@@ -98,12 +98,15 @@ TEST_F(group, loss_beyond_repair_is_reported_and_tears_no_message)
 
 TEST_F(group, a_slow_reader_gets_all_of_a_publisher_that_has_closed)
 {
+	long started;
+
 	set_int(self->socket, XS_RCVHWM, 4);
 	set_int(self->socket, XS_RATE, 800);
 	/* Nobody repairs once the publisher has gone, so the whole stream must fit in here. */
 	shell("sysctl -q net.core.rmem_max=%d", (int)(2 * MIB));
 	set_int(self->socket, XS_RCVBUF, 2 * MIB);
 	JOIN();
+	started = now_ms();
 	if (self->subscribes) {
 		MEET("closed");
 		expect_sequence(self->socket, 0, 300);
@@ -112,10 +115,12 @@ TEST_F(group, a_slow_reader_gets_all_of_a_publisher_that_has_closed)
 		put_sequence(self->socket, 0, 300, 1000);
 	}
 	close_socket(self->socket);
-	/* 100 kB a second, of which the first second's may leave at once. */
-	CHECK_RANGE(TIMED(end_context()), self->subscribes ? 0 : 2000, 2 * PATIENCE);
-	if (!self->subscribes)
+	CHECK_RANGE(TIMED(end_context()), 0, 2 * PATIENCE);
+	if (!self->subscribes) {
+		/* 100 kB a second from the first send, and the first second's may leave at once. */
+		CHECK(now_ms() - started >= 2000);
 		MEET("closed");
+	}
 }
 
 TEST_F(group, each_publisher_is_a_peer_and_the_subscriber_filters)
