@@ -114,7 +114,9 @@ nobody_sees_a_token() {
 watch_gives_rates_and_json_lines() {
 	begin
 	start out --pull --bind "$at"
-	start sender --push --connect "$at" < <(while echo x; do sleep 0.02; done)
+	# On a busy host, starting sleep(1) can take longer than the interval that is watched.
+	hold_input
+	start sender --push --connect "$at" < <(while echo x; do read -rt 0.02 -u 9 || true; done)
 	eventually has out x
 	kxsstat --json --watch 0.5 --count 3 --type pull >lines
 	expect_equal "$(wc -l <lines)" 3
