@@ -20,8 +20,7 @@ static struct peer *greet(bool dials, void *socket, struct offer offer, const ch
 	if (dials) {
 		bind_to(socket, rdma_endpoint(NULL, port));
 		peer = peer_dial(port, offer);
-		peer_send(peer, HELLO, identity, strlen(identity));
-		*hello = peer_expect(peer, HELLO);
+		*hello = peer_greet(peer, identity);
 	} else {
 		struct rdma_cm_id *listener = link_listen(port);
 
@@ -164,23 +163,33 @@ TEST_F(peer, a_stopped_reader_stalls_data_but_answers_pings)
 	expect(pull, "flowing");
 }
 
+/* Takes records up to the first of this type, and answers none. */
+static void skip_to(struct peer *peer, enum record_type type)
+{
+	struct record record;
+
+	do
+		CHECK(peer_receive(peer, &record, PATIENCE));
+	while (record.head.type != type);
+}
+
 TEST_F(peer, a_silent_peer_is_pinged_and_then_given_up)
 {
 	const int interval = slow(100), timeout = slow(200);
 	void *pull = open_socket(XS_PULL);
-	struct record record;
 	struct peer *peer;
 	long spoke = 0;
 
 	set_int(pull, KXS_HEARTBEAT_IVL, interval);
 	set_int(pull, KXS_HEARTBEAT_TIMEOUT, timeout);
 	peer = meet(variant->dials, pull, XS_PUSH);
+	/* On iWARP, PINGs that followed HELLO may still be unread. They precede this answer. */
+	peer_send(peer, PING, "", 0);
+	skip_to(peer, CREDIT);
 	for (int n = 0; n < 3; n++) {
 		spoke = now_ms();
 		peer_send(peer, CREDIT, "", 0);
-		do
-			CHECK(peer_receive(peer, &record, PATIENCE));
-		while (record.head.type != PING);
+		skip_to(peer, PING);
 		CHECK_RANGE(now_ms() - spoke, interval - 10, interval + slow(500));
 	}
 	await_cause(pull, KXS_EVENT_DISCONNECTED, KXS_CAUSE_PEER_SILENT);

@@ -108,6 +108,8 @@ struct offer offer_of(int type);
 /* These stop short of HELLO. */
 struct peer *peer_dial(int port, struct offer offer);
 struct peer *peer_accept(struct rdma_cm_id *listener, struct offer offer);
+/* Exchanges HELLOs as the dialler, and returns the other side's. */
+struct record peer_greet(struct peer *peer, const char *identity);
 /* Dials, and exchanges HELLOs with no identity. */
 struct peer *peer_join(int port, int type);
 

@@ -61,12 +61,11 @@ struct peer *peer_accept(struct rdma_cm_id *listener, struct offer offer)
 	return peer;
 }
 
-struct peer *peer_join(int port, int type)
+struct record peer_greet(struct peer *peer, const char *identity)
 {
-	struct peer *peer = peer_dial(port, offer_of(type));
 	struct record record;
 
-	peer_send(peer, HELLO, "", 0);
+	peer_send(peer, HELLO, identity, strlen(identity));
 	/* siw may overlook the first record until a second follows. */
 	for (int wait = slow(20); !peer_receive(peer, &record, wait); wait *= 3)
 		if (!on_siw())
@@ -74,6 +73,14 @@ struct peer *peer_join(int port, int type)
 		else
 			peer_send(peer, CREDIT, "", 0);
 	CHECK_EQ(record.head.type, HELLO);
+	return record;
+}
+
+struct peer *peer_join(int port, int type)
+{
+	struct peer *peer = peer_dial(port, offer_of(type));
+
+	peer_greet(peer, "");
 	return peer;
 }
 
