@@ -7,7 +7,7 @@ both_cpus_are_online() {
 	expect_equal "$(</sys/devices/system/cpu/online)" 0-1
 }
 
-# Without selftests/vm/retranslate/, this soon ends in "Oops: int3".
+# Without selftests/vm/retranslate/, this soon ends in "Oops: int3", or on Linux 6.1 in a hang.
 code_can_be_patched_while_the_other_cpu_runs_it() {
 	local end=$((SECONDS + 12)) group
 
