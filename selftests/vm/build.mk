@@ -4,7 +4,7 @@ KERNEL ?= $(if $(filter test-debug,$(MAKECMDGOALS)),debug,6.12)
 export KERNEL
 
 TEST_PACKAGES += qemu-system-x86 busybox-static cpio xz-utils zstd libelf1 iproute2 procps \
-		 ibverbs-providers librdmacm-dev libibverbs-dev
+		 mount ibverbs-providers librdmacm-dev libibverbs-dev
 
 # The kselftest headers and checkpatch, which only the kernel's source package has.
 LINUX_TOOLS := $(B)/linux/checkpatch.pl

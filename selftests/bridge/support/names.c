@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -19,6 +20,8 @@ static void cover(const char *path, const char *text)
 	int fd = mkstemp(file);
 
 	CHECK(fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text) && !close(fd));
+	/* A minimal system has no /etc/hosts to mount on. */
+	CHECK(!mknod(path, S_IFREG | 0644, 0) || errno == EEXIST);
 	CHECK(!mount(file, path, NULL, MS_BIND, NULL));
 }
 
