@@ -71,3 +71,8 @@ module_files() {
 	{ modprobe -C /dev/null -d "$1" -S "$(<"$1/release")" -qa --show-depends "${@:2}" || true; } |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }'
 }
+
+# Of every guest that does not count instructions. QEMU 7.2's cmpxchg16b can damage the flags: see
+# selftests/rig/flags.c.
+# shellcheck disable=SC2034
+guest_cpu=max,-erms,-la57,-cx16

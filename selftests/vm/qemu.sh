@@ -55,8 +55,7 @@ describe_machine() {
 	if [[ $icount ]]; then
 		machine+=(-accel tcg -icount "shift=0,sleep=off" -cpu "max,-erms" -smp 1)
 	else
-		# QEMU 7.2's cmpxchg16b can damage the flags: see selftests/rig/flags.c.
-		machine+=(-accel "$accel" -cpu "max,-erms,-la57,-cx16" -smp "$cpus")
+		machine+=(-accel "$accel" -cpu "$guest_cpu" -smp "$cpus")
 	fi
 	if two_guests; then
 		machine+=(-device "virtio-net-pci,netdev=link,romfile=,mac=52:54:00:00:00:0$role")
