@@ -17,7 +17,7 @@ class Results:
     def __init__(self, folder):
         self.folder = folder
         self.kernel = (folder / "kernel").read_text().strip()
-        self.figures = {}
+        self.figures: dict[str, list[dict[str, str]]] = {}
         self.failed = {}
         for line in (folder / "plan").read_text().splitlines():
             label = line.split()[0]

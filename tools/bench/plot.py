@@ -33,7 +33,7 @@ def axes(to_x, to_y, decades):
 
 def draw(results):
     lines = []
-    for runs, colour in zip(rows.PLOT_LINES, COLOURS):
+    for runs, colour in zip(rows.PLOT_LINES, COLOURS, strict=True):
         points = [(run.size, results.median(run)) for run in runs if results.median(run)]
         if points:
             lines.append((runs[0], colour, points))

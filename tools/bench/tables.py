@@ -5,11 +5,12 @@ import rows
 
 def table(head, lines, align):
     """@align has a "<" or a ">" for each column."""
-    widths = [max(map(len, column)) for column in zip(head, *lines)]
-    rule = ["-" * (width - 1) + (":" if side == ">" else "-") for width, side in zip(widths, align)]
+    widths = [max(map(len, column)) for column in zip(head, *lines, strict=True)]
+    rule = ["-" * (width - 1) + (":" if side == ">" else "-")
+            for width, side in zip(widths, align, strict=True)]
     return "".join("| " + " | ".join(f"{cell:{side}{width}}"
-                                     for cell, side, width in zip(line, align, widths)) + " |\n"
-                   for line in (head, rule, *lines))
+                                     for cell, side, width in zip(line, align, widths, strict=True))
+                   + " |\n" for line in (head, rule, *lines))
 
 
 def figure(value, unit=1000):

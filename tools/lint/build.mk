@@ -15,18 +15,21 @@ KERNEL_ONLY += STATIC_CONST
 
 .PHONY: lint lint-files
 
-lint: ## checkpatch, shellcheck, and W=1 and sparse on the module; F='FILE...' for some files
-	$(Q)tools/need-packages $(BUILD_PACKAGES) perl shellcheck sparse xz-utils zstd libelf1
+lint: ## checkpatch, shellcheck, ruff, mypy, W=1 and sparse; F='FILE...' for some files
+	$(Q)tools/need-packages $(BUILD_PACKAGES) mypy perl shellcheck sparse xz-utils zstd libelf1
 	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync=target lint-files
 
 ifeq ($(MAKECMDGOALS),lint-files)
 LINTED := $(or $(F),$(wildcard $(shell git ls-files --cached --others --exclude-standard)))
 LINTED_SCRIPTS := $(shell awk 'FILENAME ~ /\.sh$$/ || /^#!.*[\/ ](ba)?sh/ { print FILENAME } \
 			       { nextfile }' $(LINTED))
+LINTED_PYTHON := $(shell awk 'FILENAME ~ /\.py$$/ || /^#!.*python/ { print FILENAME } \
+			      { nextfile }' $(sort $(LINTED)))
 
 lint-files: $(if $(filter kmod/%.c kmod/%.h uapi/%,$(LINTED)),$(LINT_KERNELS:%=lint-module-%))
 lint-files: $(patsubst %,$(B)/lint/%.checkpatch,$(filter %.c %.h,$(LINTED)))
 lint-files: $(patsubst %,$(B)/lint/%.shellcheck,$(LINTED_SCRIPTS))
+lint-files: $(if $(LINTED_PYTHON),lint-ruff lint-mypy)
 	@echo 'Lint is clean.'
 endif
 
@@ -39,6 +42,14 @@ $(B)/lint/%.checkpatch: % .checkpatch.conf tools/lint/build.mk | $(LINUX_TOOLS)
 $(B)/lint/%.shellcheck: % .shellcheckrc
 	$(Q)shellcheck --format=gcc $<
 	@mkdir -p $(@D) && touch $@
+
+lint-ruff: FORCE
+	$(Q)ruff=$$(tools/lint/get-ruff) && "$$ruff" check --quiet --isolated --no-cache \
+		--line-length 100 --target-version py311 --select B,E,F,I,UP,W $(LINTED_PYTHON)
+
+lint-mypy: FORCE
+	$(Q)mypy --no-error-summary --cache-dir $(B)/lint/mypy --scripts-are-modules \
+		--check-untyped-defs $(LINTED_PYTHON)
 
 # Kbuild checks only what it recompiles, so objects that drew a warning must not survive.
 lint-module-%: FORCE
