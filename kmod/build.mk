@@ -27,8 +27,10 @@ ifeq ($(KERNEL_RELEASE),)
 	@false
 endif
 
-module: kernel-headers ## build only the module, for KDIR
-	+$(Q)$(call kbuild,'$(KDIR)',$(B)/kmod/$(KERNEL_RELEASE)) \
+WITH_OFED = OFED='$(OFED)' kmod/with-ofed $(KERNEL_RELEASE)
+
+module: kernel-headers ## build only the module, for KDIR; OFED=no or OFED=FOLDER for NVIDIA's stack
+	+$(Q)$(call kbuild,'$(KDIR)',$(B)/kmod/$(KERNEL_RELEASE),$(WITH_OFED)) \
 		$(if $(shell command -v pahole),,CONFIG_DEBUG_INFO_BTF_MODULES=)
 
 install-module: module

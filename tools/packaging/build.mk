@@ -6,6 +6,9 @@ MODULE_FILES += $(call into,$(MODULES_LOAD_DIR),tools/packaging/modules-load/kxs
 DIST := kxs-$(VERSION)
 DEB_PACKAGES := build-essential debhelper dh-dkms fakeroot libpgm-dev lintian pkgconf
 
+# For selftests/unit/module_build.sh.
+TEST_PACKAGES += dkms
+
 .PHONY: dist deb test-install
 
 # An unpacked archive is no repository, but holds nothing else than the sources and build/.
