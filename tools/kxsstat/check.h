@@ -13,6 +13,9 @@ bool check_all(void);
 /* Whether this user can use the module. */
 bool check_module(void);
 
+/* Whether the kernel refused the module for its symbol versions. @path is NULL if not installed. */
+bool check_explain_mismatch(const char *path);
+
 /* Whether some RDMA port is up and has an address, which is then put in @host. */
 bool check_fabric(char *host, size_t size);
 

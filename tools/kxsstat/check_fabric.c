@@ -17,6 +17,7 @@
 #include "check.h"
 
 #define DEVICES		"/sys/class/infiniband"
+#define MAX_NESTING	8	/* of interfaces, as in the kernel */
 
 /* How far a port is from carrying a message; the best comes last. */
 enum fitness {
@@ -88,6 +89,37 @@ static void try_interface(struct port *port, const struct ifaddrs *links, const 
 	}
 }
 
+static bool is_ipoib(const char *interface)
+{
+	char type[16];
+
+	read_setting(type, sizeof(type), "/sys/class/net/%s/type", interface);
+	return atoi(type) == ARPHRD_INFINIBAND;
+}
+
+/*
+ * A bond or team of IPoIB interfaces takes their type and holds the address, but no GID names it.
+ * A member with no address of its own is passed over, as it must not be given one.
+ */
+static void try_with_uppers(struct port *port, const struct ifaddrs *links, const char *interface,
+			    unsigned int depth)
+{
+	char path[PATH_MAX], host[sizeof(port->host)];
+	bool is_member = false;
+
+	for (const struct ifaddrs *upper = links; upper && depth; upper = upper->ifa_next) {
+		snprintf(path, sizeof(path), "/sys/class/net/%s/upper_%s", interface,
+			 upper->ifa_name);
+		if (access(path, F_OK) || upper != find_link(links, upper->ifa_name) ||
+		    !is_ipoib(upper->ifa_name))
+			continue;
+		is_member = true;
+		try_with_uppers(port, links, upper->ifa_name, depth - 1);
+	}
+	if (!is_member || find_host(links, interface, host, sizeof(host)))
+		try_interface(port, links, interface);
+}
+
 /* RoCE names interfaces beside its GIDs, VLANs too; rxe and siw their parent; cards their own. */
 static void find_interface(struct port *port, const struct ifaddrs *links)
 {
@@ -107,7 +139,7 @@ static void find_interface(struct port *port, const struct ifaddrs *links)
 		if (read_setting(number, sizeof(number), DEVICES "/%s/device/net/%s/dev_port",
 				 port->device, link->ifa_name) &&
 		    strtoul(number, NULL, 10) + 1 == port->number)
-			try_interface(port, links, link->ifa_name);
+			try_with_uppers(port, links, link->ifa_name, MAX_NESTING);
 	}
 }
 

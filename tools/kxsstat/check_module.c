@@ -2,6 +2,7 @@
 /* --check: the module, and this user's way to it. */
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,19 +20,24 @@
 
 #define GROUP	"kxs"
 
-static bool is_installed(const char *release)
+/* Puts the path of the installed kxs.ko in @path. */
+static bool find_installed(const char *release, char path[PATH_MAX])
 {
-	char path[256], *line = NULL;
 	bool found = false;
+	char *line = NULL;
 	size_t size = 0;
 	FILE *index;
 
-	snprintf(path, sizeof(path), "/lib/modules/%s/modules.dep", release);
+	snprintf(path, PATH_MAX, "/lib/modules/%s/modules.dep", release);
 	index = fopen(path, "re");
 	if (!index)
 		return false;
-	while (!found && getline(&line, &size, index) > 0)
+	while (!found && getline(&line, &size, index) > 0) {
+		line[strcspn(line, ":")] = '\0';
 		found = strstr(line, "/kxs.ko");
+	}
+	if (found)
+		snprintf(path, PATH_MAX, "/lib/modules/%s/%s", release, line);
 	free(line);
 	fclose(index);
 	return found;
@@ -51,9 +57,14 @@ static bool demands_signatures(void)
 static void explain_no_module(void)
 {
 	struct utsname system;
+	char path[PATH_MAX];
+	bool installed;
 
 	uname(&system);
-	if (is_installed(system.release)) {
+	installed = find_installed(system.release, path);
+	if (check_explain_mismatch(installed ? path : NULL))
+		return;
+	if (installed) {
 		check_failed("module", "kxs is installed, but not loaded");
 	} else {
 		check_failed("module", "kxs is not installed for Linux %s", system.release);
@@ -62,6 +73,10 @@ static void explain_no_module(void)
 		check_advice("or run `sudo make install` in the source. Then:");
 	}
 	check_root_command("modprobe kxs");
+	if (installed) {
+		check_advice("If that says \"Invalid argument\", the kernel's log has the cause:");
+		check_advice("run this check again, as root.");
+	}
 	if (demands_signatures()) {
 		check_advice("Modules must be signed here. Enrol DKMS's key, and reboot:");
 		check_root_command("mokutil --import /var/lib/dkms/mok.pub");
