@@ -15,7 +15,7 @@ the_table_has_a_row_for_each_listener_dial_and_peer() {
 	eventually lists "pull +connected +3 +0 .* $at +$KXS_TEST_ADDR:[0-9]+ +peer/$server"
 	expect_match "$table" '^Socket +Type +State +Recv-Q +Send-Q +Recv/s +Send/s +Drops +Endpoint'
 	expect_match "$table" "pull +listening [ -]+$at +- +peer/$server"
-	dead="push +(waiting|connecting) +0 +3 +0 +0 +0 $at2 +- +kxscat/$pid"
+	dead="push +(waiting|connecting) +0 +3 +0 +0 +0 $at2 +- +kxscat/$pid +-"
 	expect_match "$table" "$dead"$'\n'' +last failure.*\(no-listener\): nobody listens'
 	lists '^[0-9]' --no-header
 	lists 'peer [0-9]+: type:push .*received_messages:3 .*socket [0-9]+: uid:0' --extended
@@ -40,7 +40,7 @@ hostile_names_stay_text_in_every_format() {
 	"$peer" name="$name" type=xreq identity="$name" connect="$at" bind="inproc://$name" pause &
 	eventually lists 'xrep +connected' --extended
 	expect_equal "$(LC_ALL=C tr -d ' -~\n' <<<"$table")" ''
-	expect_equal "$(kxsstat -H | awk '!/^ / { print NF }' | uniq)" 11
+	expect_equal "$(kxsstat -H | awk '!/^ / { print NF }' | uniq)" 12
 	# shellcheck disable=SC2016
 	shows '"a \"b\\\n\u001b\ufffd" as $name | .sockets |
 		any(.process == $name) and any(.peers[].identity == $name) and
@@ -48,6 +48,28 @@ hostile_names_stay_text_in_every_format() {
 	kxsstat --prometheus >metrics
 	expect_status 1 grep -avE -e '^# (HELP|TYPE) kxs_' -e "$sample" metrics
 	expect_status 1 grep -aq $'\e' metrics
+	expect_equal "$(kxsstat | awk '$2 == "xrep" && $3 == "connected" { print $12 }')" \
+		'a\x20\"b\\\x0a\x1b\xff'
+	grep -qF 'identity="a \\\"b\\\\\\x0a\\x1b\\xff"}' metrics
+}
+
+peers_stand_under_their_endpoints_with_their_identities() {
+	rows() { kxsstat -H --pid "$server" | awk '!/^ / { print $9, $12 }' | paste -sd ,; }
+	join() {
+		"$peer" type=xreq identity="$1" connect="$2" pause &
+		eventually shows "any(.sockets[].peers[]; .identity == \"$1\")" --pid "$server"
+	}
+
+	begin
+	"$peer" type=xrep bind="$at" bind="$at2" pause &
+	server=$!
+	join first "$at2"
+	join - "$at"
+	join third "$at2"
+	expect_equal "$(rows)" "$at -,$at \\x2d,$at2 -,$at2 first,$at2 third"
+	lists ' Peer +Process +Identity'$'\n'
+	kxsstat --prometheus >metrics
+	grep -qE "^kxs_peer_send_queue_messages\{.*endpoint=\"$at2\".*,identity=\"third\"\} 0$" metrics
 }
 
 prometheus_gets_each_metric_once() {
@@ -87,6 +109,22 @@ a_user_sees_only_their_own_sockets() {
 	"${nobody[@]}" kxscat --sub --bind "$at2" &
 	eventually shows '[.sockets[].uid] | sort == [0, 65534]'
 	expect_equal "$("${nobody[@]}" kxsstat --json | jq -c '[.sockets[].pid]')" "[$!]"
+}
+
+a_user_is_told_that_sockets_are_hidden() {
+	hint() { { "$@" >/dev/null; } 2>&1; }
+
+	begin
+	await_idle_module
+	"${nobody[@]}" kxscat --sub --bind "$at2" &
+	eventually lists listening --pid $!
+	expect_equal "$(hint "${nobody[@]}" kxsstat)" ''
+	start a --rep --bind "$at"
+	eventually lists listening --pid $pid
+	expect_match "$(hint "${nobody[@]}" kxsstat)" '^kxsstat: .*other users.*hidden \(1\); root'
+	expect_equal "$(hint "${nobody[@]}" kxsstat --json -w0.01 -c 3 | wc -l)" 1
+	expect_equal "$(hint "${nobody[@]}" kxsstat --user nobody)" ''
+	expect_equal "$(hint kxsstat)" ''
 }
 
 nobody_sees_another_network_namespace() {
@@ -137,6 +175,7 @@ failures_give_1() {
 
 tap_run the_table_has_a_row_for_each_listener_dial_and_peer a_refusal_is_explained_on_both_sides \
 	hostile_names_stay_text_in_every_format prometheus_gets_each_metric_once \
-	filters_choose_sockets a_user_sees_only_their_own_sockets \
+	peers_stand_under_their_endpoints_with_their_identities filters_choose_sockets \
+	a_user_sees_only_their_own_sockets a_user_is_told_that_sockets_are_hidden \
 	nobody_sees_another_network_namespace nobody_sees_a_token watch_gives_rates_and_json_lines \
 	failures_give_1

@@ -64,6 +64,7 @@ const struct counter module_counters[] = {
 	{ .name = "refusals_sent", COUNTER_TOTAL, "Peers that this host refused" },
 	{ .name = "refusals_received", COUNTER_TOTAL, "Dials that a peer refused" },
 	{ .name = "drops", COUNTER_TOTAL, "Outgoing messages given up" },
+	{ .name = "in_doubt", COUNTER_TOTAL, "Sent messages whose arrival was never confirmed" },
 	{ .name = "credit_stalls", COUNTER_TOTAL, "Times a sender ran out of credits" },
 	{}
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* kxsstat, the ss of kxs. Documentation/man/kxsstat.1 describes it. */
 #include <getopt.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -162,8 +163,24 @@ static void parse(struct options *options, int argc, char **argv)
 		options->count = 1;
 }
 
+static void mention_hidden(const struct filter *filter, const struct snapshot *snapshot)
+{
+	uid_t self = geteuid();
+
+	if (!snapshot->unlisted || !self || filter->uid == self)
+		return;
+	/* Whoever sees one socket of another user sees them all. */
+	for_each_socket(socket, snapshot) {
+		if (socket->info.uid != self)
+			return;
+	}
+	complain("sockets of other users or network namespaces are hidden (%" PRIu64
+		 "); root sees every user's", snapshot->unlisted);
+}
+
 static bool show(const struct options *options, const struct snapshot *snapshot, bool first)
 {
+	bool redraws = options->watch_ms && options->mode != MODE_JSON && isatty(STDOUT_FILENO);
 	struct snapshot view;
 
 	if (!filter_apply(&options->filter, snapshot, &view)) {
@@ -171,7 +188,7 @@ static bool show(const struct options *options, const struct snapshot *snapshot,
 		return false;
 	}
 	if (options->watch_ms && options->mode != MODE_JSON)
-		fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : first ? "" : "\n", stdout);
+		fputs(redraws ? CLEAR_SCREEN : first ? "" : "\n", stdout);
 	if (options->mode == MODE_JSON)
 		print_json(&view);
 	else if (options->mode == MODE_PROMETHEUS)
@@ -179,7 +196,11 @@ static bool show(const struct options *options, const struct snapshot *snapshot,
 	else
 		print_table(&view, &options->style);
 	free(view.sockets);
-	return stdout_is_written();
+	if (!stdout_is_written())
+		return false;
+	if (first || redraws)
+		mention_hidden(&options->filter, snapshot);
+	return true;
 }
 
 /* Replaces @snapshot with one taken @interval ms after it. */

@@ -79,12 +79,15 @@ static void print_sockets(const struct snapshot *snapshot, const struct counter 
 static void print_peer(const struct metric *metric, const struct socket *socket,
 		       const struct peer *peer, size_t offset)
 {
-	char address[KXS_TEXT_MAX];
+	char address[KXS_TEXT_MAX], identity[KXS_TEXT_MAX];
 
 	kxs_addr_text(&peer->info.addr, address, sizeof(address));
 	begin_endpoint_sample(metric, socket, endpoint_of(socket, peer));
 	printf(",peer=\"%u\"", peer->info.id);
 	add_label("address", peer->info.addr.family ? address : "");
+	/* Escaped first, so that binary identities stay distinct. */
+	kxs_escape(peer->info.identity, peer->info.identity_len, identity, sizeof(identity));
+	add_label("identity", identity);
 	end_sample(counter_value(metric->counter, (const char *)&peer->info + offset));
 }
 

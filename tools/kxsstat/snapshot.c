@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "tools/common/cli.h"
 
+#include "counters.h"
 #include "snapshot.h"
 
 /* How the record of each listing starts. */
@@ -68,9 +70,41 @@ fail:
 	return NULL;
 }
 
+/* From the last peer back, so that each chain is in the order of its IDs. */
+static bool chain_peers(struct socket *socket)
+{
+	socket->first_peers = calloc(socket->endpoint_count + 1, sizeof(*socket->first_peers));
+	if (!socket->first_peers)
+		return false;
+	for (size_t i = socket->peer_count; i--;) {
+		struct peer *peer = &socket->peers[i];
+		const struct kxs_endpoint_info *endpoint = endpoint_of(socket, peer);
+
+		if (endpoint) {
+			peer->next = socket->first_peers[endpoint - socket->endpoints];
+			socket->first_peers[endpoint - socket->endpoints] = peer;
+		}
+	}
+	return true;
+}
+
+/* 0 if sysfs is not there. */
+static uint64_t sockets_in_module(void)
+{
+	uint64_t count;
+
+	return module_counter_value(&(struct counter){ .name = "sockets" }, &count) ? count : 0;
+}
+
 static bool list_all(int device, struct snapshot *snapshot)
 {
+	uint64_t before = sockets_in_module(), after;
+
 	snapshot->sockets = list(device, &socket_listing, 0, &snapshot->socket_count);
+	/* Counted twice, or a socket that opens or closes meanwhile would pass for a hidden one. */
+	after = sockets_in_module();
+	if (MIN(before, after) > snapshot->socket_count)
+		snapshot->unlisted = MIN(before, after) - snapshot->socket_count;
 	for_each_socket(socket, snapshot) {
 		uint32_t id = socket->info.id;
 
@@ -78,7 +112,7 @@ static bool list_all(int device, struct snapshot *snapshot)
 		if (!socket->endpoints)
 			return false;
 		socket->peers = list(device, &peer_listing, id, &socket->peer_count);
-		if (!socket->peers)
+		if (!socket->peers || !chain_peers(socket))
 			return false;
 	}
 	return snapshot->sockets;
@@ -111,6 +145,7 @@ void snapshot_free(struct snapshot *snapshot)
 	for_each_socket(socket, snapshot) {
 		free(socket->endpoints);
 		free(socket->peers);
+		free(socket->first_peers);
 	}
 	free(snapshot->sockets);
 	*snapshot = (struct snapshot){};

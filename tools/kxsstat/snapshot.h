@@ -20,6 +20,7 @@ struct rates {
 struct peer {
 	struct kxs_peer_info info;
 	struct rates rates;
+	const struct peer *next;	/* of the same endpoint */
 };
 
 /* Each array is in the order of its IDs. */
@@ -30,12 +31,14 @@ struct socket {
 	size_t endpoint_count;
 	struct peer *peers;
 	size_t peer_count;
+	const struct peer **first_peers;	/* of each endpoint; NULL if it has none */
 };
 
 struct snapshot {
 	int64_t time_ms;
 	struct socket *sockets;
 	size_t socket_count;
+	uint64_t unlisted;	/* sockets of other users, or in other network namespaces */
 };
 
 #define for_each(item, array, count) \
@@ -43,6 +46,9 @@ struct snapshot {
 #define for_each_socket(item, all)	for_each(item, (all)->sockets, (all)->socket_count)
 #define for_each_endpoint(item, of)	for_each(item, (of)->endpoints, (of)->endpoint_count)
 #define for_each_peer(item, of)		for_each(item, (of)->peers, (of)->peer_count)
+#define for_each_peer_at(item, of, endpoint) \
+	for (__auto_type item = (of)->first_peers[(endpoint) - (of)->endpoints]; item; \
+	     (item) = (item)->next)
 
 /* False, after a complaint, if the module cannot be asked. */
 bool snapshot_take(struct snapshot *snapshot);

@@ -24,12 +24,13 @@ enum column {
 	COL_ENDPOINT,
 	COL_PEER,
 	COL_PROCESS,
+	COL_IDENTITY,
 	COLUMNS
 };
 
 static const char * const titles[COLUMNS] = {
 	"Socket", "Type", "State", "Recv-Q", "Send-Q", "Recv/s", "Send/s", "Drops", "Endpoint",
-	"Peer", "Process"
+	"Peer", "Process", "Identity"
 };
 
 /* The rows are gone through twice: to measure them, then to print them. */
@@ -61,12 +62,12 @@ static void put_number(struct table *table, enum column column, uint64_t value)
 }
 
 /* Blanks are escaped too, so that a row splits into its columns. */
-static void escape_word(const char *word, char *text, size_t size)
+static void escape_word(const void *word, size_t word_len, char *text, size_t size)
 {
 	char escaped[KXS_TEXT_MAX];
 	size_t len = 0;
 
-	kxs_escape(word, strlen(word), escaped, sizeof(escaped));
+	kxs_escape(word, word_len, escaped, sizeof(escaped));
 	for (const char *c = escaped; *c && len + sizeof("\\x20") < size; c++) {
 		if (*c == ' ')
 			len += sprintf(text + len, "\\x20");
@@ -115,10 +116,24 @@ static void note_peer(const struct kxs_peer_info *peer)
 	printf(" identity:\"%s\"\n", identity);
 }
 
+static void put_identity(struct table *table, const struct peer *peer)
+{
+	char text[KXS_TEXT_MAX] = "-";
+
+	if (peer && peer->info.identity_len) {
+		escape_word(peer->info.identity, peer->info.identity_len, text, sizeof(text));
+		/* A plain dash means none. */
+		if (!strcmp(text, "-"))
+			strcpy(text, "\\x2d");
+	}
+	put_cell(table, COL_IDENTITY, text);
+}
+
 /* Either of @endpoint and @peer may be NULL. */
 static void put_row(struct table *table, const struct socket *socket,
 		    const struct kxs_endpoint_info *endpoint, const struct peer *peer)
 {
+	const char *name = endpoint ? endpoint->text : "-";
 	char text[KXS_TEXT_MAX];
 
 	put_number(table, COL_SOCKET, socket->info.id);
@@ -126,7 +141,7 @@ static void put_row(struct table *table, const struct socket *socket,
 	put_cell(table, COL_STATE, state_of(endpoint, peer));
 	put_traffic(table, peer ? &peer->info.traffic : NULL, peer ? &peer->rates : NULL);
 
-	escape_word(endpoint ? endpoint->text : "-", text, sizeof(text));
+	escape_word(name, strlen(name), text, sizeof(text));
 	put_cell(table, COL_ENDPOINT, text);
 
 	strcpy(text, "-");
@@ -134,9 +149,10 @@ static void put_row(struct table *table, const struct socket *socket,
 		kxs_addr_text(&peer->info.addr, text, sizeof(text));
 	put_cell(table, COL_PEER, text);
 
-	escape_word(socket->info.comm, text, sizeof(text) / 2);
+	escape_word(socket->info.comm, strlen(socket->info.comm), text, sizeof(text) / 2);
 	sprintf(text + strlen(text), "/%u", socket->info.pid);
 	put_cell(table, COL_PROCESS, text);
+	put_identity(table, peer);
 
 	if (peer && table->extended && !table->measuring)
 		note_peer(&peer->info);
@@ -169,11 +185,9 @@ static void put_endpoint(struct table *table, const struct socket *socket,
 		put_row(table, socket, endpoint, NULL);
 		note_failure(table, endpoint);
 	}
-	for_each_peer(peer, socket) {
-		if (peer->info.endpoint == endpoint->id) {
-			put_row(table, socket, endpoint, peer);
-			has_row = true;
-		}
+	for_each_peer_at(peer, socket, endpoint) {
+		put_row(table, socket, endpoint, peer);
+		has_row = true;
 	}
 	if (!has_row)
 		put_row(table, socket, endpoint, NULL);
