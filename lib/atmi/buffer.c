@@ -6,13 +6,21 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <xatmi.h>
 
 #include "buffer.h"
 #include "error.h"
 
 #define DEFAULT_SIZE	1024
+/* Programs written for Enduro/X count on this much room in any buffer, a request included. */
+#define MIN_SIZE	512
 #define BUCKET_BITS	12
+
+/* For tpinit() alone: no message has this type. */
+#define TYPE_TPINIT	TYPE_COUNT
+
+_Static_assert(sizeof(TPINIT) <= MIN_SIZE, "any buffer holds a TPINIT");
 
 struct buffer {
 	struct buffer *next;
@@ -21,10 +29,11 @@ struct buffer {
 	char data[] __attribute__((aligned));
 };
 
-static const char *const type_names[TYPE_COUNT] = {
+static const char *const type_names[] = {
 	[TYPE_CARRAY] = "CARRAY",
 	[TYPE_STRING] = "STRING",
 	[TYPE_JSON] = "JSON",
+	[TYPE_TPINIT] = "TPINIT",
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -112,6 +121,7 @@ static char *adopt(struct buffer *buffer, enum buffer_type type, size_t size)
 
 char *buffer_new(enum buffer_type type, size_t size)
 {
+	size = MAX(size, MIN_SIZE);
 	return adopt(malloc(sizeof(struct buffer) + size), type, size);
 }
 
@@ -145,6 +155,8 @@ int buffer_describe(char *data, long len, struct header *header)
 	buffer = find(data);
 	if (!buffer)
 		return -1;
+	if (buffer->type == TYPE_TPINIT)
+		return fail(TPEINVAL, "a TPINIT buffer is for tpinit(), and cannot be sent");
 	if (type_is_text(buffer->type)) {
 		len = strnlen(data, buffer->size) + 1;
 		if ((size_t)len > buffer->size)
@@ -161,7 +173,7 @@ int buffer_describe(char *data, long len, struct header *header)
 	return 0;
 }
 
-int buffer_deliver(char *reply, char **data, bool keep_type)
+int buffer_deliver(char *reply, size_t len, char **data, bool keep_type)
 {
 	struct buffer *from, *to = *data ? find(*data) : NULL;
 	bool is_request;
@@ -177,14 +189,14 @@ int buffer_deliver(char *reply, char **data, bool keep_type)
 		free(from);
 		return -1;
 	}
-	if (from->size > to->size) {
+	if (len > to->size) {
 		free(withdraw(*data, &is_request));
 		*data = enter(from, is_request);
 		return 0;
 	}
 	/* The program counts on its buffer's size, so a small reply does not take its place. */
 	to->type = from->type;
-	memcpy(to->data, from->data, from->size);
+	memcpy(to->data, from->data, len);
 	free(from);
 	return 0;
 }
@@ -209,17 +221,22 @@ void buffer_free_request(void)
 /* The size that a program means, or -1. */
 static long size_meant(long size)
 {
-	return size < 0 ? fail(TPEINVAL, "the size is %ld", size) : size ?: DEFAULT_SIZE;
+	if (size < 0)
+		return fail(TPEINVAL, "the size is %ld", size);
+	return size ? MAX(size, MIN_SIZE) : DEFAULT_SIZE;
 }
 
 static int type_named(const char *name)
 {
 	if (!name)
 		return fail(TPEINVAL, "the type is NULL");
-	for (int type = TYPE_CARRAY; type < TYPE_COUNT; type++)
+	if (!strcmp(name, X_OCTET))
+		return TYPE_CARRAY;
+	for (int type = TYPE_CARRAY; type <= TYPE_TPINIT; type++)
 		if (!strcmp(name, type_names[type]))
 			return type;
-	return fail(TPENOENT, "the buffer types are STRING, CARRAY and JSON, not %.16s", name);
+	return fail(TPENOENT, "the types are STRING, CARRAY, X_OCTET, JSON and TPINIT, not %.16s",
+		    name);
 }
 
 char *tpalloc(char *type, char *subtype, long size)

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <xatmi.h>
 
+#include "cancel.h"
 #include "client.h"
 #include "clock.h"
 #include "error.h"
-
-#define DEFAULT_TIMEOUT_S 60
+#include "timeout.h"
 
 static pthread_key_t thread_key;
 static int key_error;
@@ -16,6 +16,7 @@ static int key_error;
 static void client_free(void *pointer)
 {
 	struct client *client = pointer;
+	int state = cancel_disable();
 
 	calls_close_all(&client->calls);
 	for (int i = 0; i < client->link_count; i++)
@@ -25,6 +26,7 @@ static void client_free(void *pointer)
 	free(client->links);
 	free(client->fds);
 	free(client);
+	cancel_restore(state);
 }
 
 /* The sockets are the parent's. A child that makes calls dials for itself. */
@@ -37,22 +39,6 @@ __attribute__((constructor)) static void make_thread_key(void)
 {
 	key_error = pthread_key_create(&thread_key, client_free) ?:
 		    pthread_atfork(NULL, NULL, forget_in_child);
-}
-
-static int read_timeout(struct client *client)
-{
-	const char *text = getenv("NDRX_TOUT");
-	long long seconds;
-	char *end;
-
-	client->timeout_s = DEFAULT_TIMEOUT_S;
-	if (!text || !*text)
-		return 0;
-	seconds = strtoll(text, &end, 10);
-	if (*end || seconds < 1 || seconds > INT_MAX)
-		return fail(TPESYSTEM, "NDRX_TOUT must be whole seconds above 0, not %.32s", text);
-	client->timeout_s = seconds;
-	return 0;
 }
 
 static int list_server(const char *endpoint, void *context)
@@ -87,7 +73,8 @@ static int dial_servers(struct client *client)
 	for (int i = 0; i < count; i++) {
 		struct link *link = &client->links[(first + i) % count];
 
-		link->linger_ms = ms_until(client_deadline(client, 0));
+		link->linger_ms = ms_until(clock_now() + client->default_timeout_s * SECOND);
+		link->token = &client->token;
 		if (link_open(link, client->context, &client->calls))
 			return -1;
 	}
@@ -105,25 +92,50 @@ struct client *client_if_any(void)
 	return key_error ? NULL : pthread_getspecific(thread_key);
 }
 
-struct client *client_get(void)
+static int set_up(struct client *client, const TPINIT *info)
 {
-	struct client *client = client_if_any();
+	calls_init(&client->calls);
+	client->default_timeout_s = timeout_from_environment();
+	if (client->default_timeout_s < 0 || token_choose(&client->token, info) ||
+	    walk_endpoints(getenv("KXS_ATMI_SERVERS"), list_server, client))
+		return -1;
+	return dial_servers(client) ?: remember(client);
+}
 
-	if (client)
-		return client;
-	client = calloc(1, sizeof(*client));
+static struct client *client_new(const TPINIT *info)
+{
+	struct client *client = calloc(1, sizeof(*client));
+	int state;
+
 	if (!client) {
 		fail(TPEOS, "no memory for a client");
 		return NULL;
 	}
-	calls_init(&client->calls);
-	if (read_timeout(client) ||
-	    walk_endpoints(getenv("KXS_ATMI_SERVERS"), list_server, client) ||
-	    dial_servers(client) || remember(client)) {
+	state = cancel_disable();
+	if (set_up(client, info)) {
 		client_free(client);
-		return NULL;
+		client = NULL;
 	}
+	cancel_restore(state);
 	return client;
+}
+
+struct client *client_get(void)
+{
+	return client_if_any() ?: client_new(NULL);
+}
+
+int tpinit(TPINIT *tpinfo)
+{
+	const struct client *client = client_if_any();
+
+	clear_error();
+	if (!client)
+		return client_new(tpinfo) ? 0 : -1;
+	if (tpinfo && tpinfo->passwd[0] &&
+	    strncmp(tpinfo->passwd, client->token.text, sizeof(tpinfo->passwd)))
+		return fail(TPEPROTO, "this thread has dialled without that passwd: call tpterm()");
+	return 0;
 }
 
 int tpterm(void)
@@ -138,8 +150,10 @@ int tpterm(void)
 	return 0;
 }
 
-int64_t client_deadline(const struct client *client, long flags)
+int64_t client_start_timer(struct client *client, int chosen_s, long flags)
 {
+	client->timeout_chosen = chosen_s;
+	client->timeout_s = chosen_s ?: client->default_timeout_s;
 	return flags & TPNOTIME ? NEVER : clock_now() + client->timeout_s * SECOND;
 }
 

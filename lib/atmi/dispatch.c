@@ -16,6 +16,7 @@ static struct {
 	struct message request;
 	bool in_service;	/* it has yet to call tpreturn() */
 	bool tpreturn_returns;
+	unsigned long dropped;
 	jmp_buf back;
 } current;
 
@@ -107,27 +108,31 @@ static void run_service(const struct service *service)
 	send_error("the service is at fault", "it did not call tpreturn()");
 }
 
-static void serve_call(const struct header *call)
+static void serve_call(const struct header *call, enum serving serving)
 {
+	bool may_run = serving == SERVE_ALL || (serving == SERVE_NOREPLY && !call->id);
 	const struct service *service = services_find(call->service);
 
 	/* Its client has reported such a call as failed, so it must not run after all. */
 	if (call->session != listener_session(&current.caller))
 		send_error("the call did not run", "it was meant for an earlier connection");
-	else if (service)
+	else if (service && may_run)
 		run_service(service);
+	else if (service && !call->id)
+		current.dropped++;
 	else
 		send_reply(&(struct header){ .outcome = OUTCOME_NO_SERVICE }, NULL);
 }
 
-static int on_request(int fd, uint32_t events, void *context)
+enum verdict dispatch_one(enum serving serving)
 {
+	enum verdict verdict = listener_receive(&current.caller, &current.request);
 	const struct header *header = &current.request.header;
 
-	switch (listener_receive(&current.caller, &current.request)) {
+	switch (verdict) {
 	case MESSAGE_GOOD:
 		if (header->kind == KIND_CALL)
-			serve_call(header);
+			serve_call(header, serving);
 		else if (header->kind == KIND_QUERY)
 			services_tell(&current.caller, header->id);
 		buffer_free(current.request.body);
@@ -145,13 +150,24 @@ static int on_request(int fd, uint32_t events, void *context)
 		break;
 	case MESSAGE_FAILED:
 		complain("the server's socket failed: %s", xs_strerror(errno));
-		return -1;
+		break;
 	}
-	return 0;
+	return verdict;
+}
+
+unsigned long dispatch_dropped(void)
+{
+	return current.dropped;
+}
+
+static int on_request(int fd, uint32_t events, void *context)
+{
+	return dispatch_one(SERVE_ALL) == MESSAGE_FAILED ? -1 : 0;
 }
 
 int dispatch_start(bool tpreturn_returns)
 {
 	current.tpreturn_returns = tpreturn_returns;
+	current.dropped = 0;
 	return loop_watch(listener_fd(), on_request);
 }

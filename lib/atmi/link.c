@@ -9,6 +9,7 @@
 #include <xatmi.h>
 
 #include "buffer.h"
+#include "cancel.h"
 #include "error.h"
 #include "link.h"
 
@@ -36,8 +37,11 @@ static void start_over(struct link *link, struct calls *calls)
 
 int link_open(struct link *link, void *context, struct calls *calls)
 {
+	const char *token = link->token->text;
+
 	link->socket = xs_socket(context, XS_XREQ);
 	if (!link->socket ||
+	    (*token && xs_setsockopt(link->socket, KXS_TOKEN, token, strlen(token))) ||
 	    channel_set(link->socket, KXS_EVENT_QUEUE, EVENTS_KEPT) ||
 	    channel_set(link->socket, XS_RCVHWM, QUEUE_MESSAGES) ||
 	    channel_set(link->socket, KXS_RCVBYTES, QUEUE_BYTES))
@@ -170,6 +174,8 @@ static void take_events(struct link *link, struct calls *calls)
 	else
 		link->state = info.last_failure.retry_ms > SOON_MS ? LINK_SHUNNED : LINK_DOWN;
 	kxs_reason_text(&info.last_failure, link->trouble, sizeof(link->trouble));
+	token_explain(link->token, link->endpoint, info.last_failure.cause, link->trouble,
+		      sizeof(link->trouble));
 }
 
 /* A try that is under way may have been turned away before the server came back. */
@@ -178,8 +184,11 @@ void link_await_fresh_try(struct link *link, struct calls *calls)
 	struct kxs_endpoint_info info = {};
 
 	if (link->state == LINK_DOWN) {
+		int state = cancel_disable();
+
 		kxs_get_endpoint(link->socket, link->endpoint_id, &info);
 		take_events(link, calls);
+		cancel_restore(state);
 	}
 	link->tries_awaited = info.state == KXS_ENDPOINT_CONNECTING ? 2 : 1;
 }
@@ -193,7 +202,7 @@ struct pollfd link_interest(const struct link *link)
 	};
 }
 
-void link_serve(struct link *link, short revents, struct calls *calls)
+static void take_ready(struct link *link, short revents, struct calls *calls)
 {
 	if (revents & POLLPRI)
 		take_events(link, calls);
@@ -207,4 +216,15 @@ void link_serve(struct link *link, short revents, struct calls *calls)
 	/* To ask for a message that is not there costs a system call: expect only what is owed. */
 	for (int expected = link->owed ?: 1; expected && take_message(link, calls); expected--)
 		;
+}
+
+void link_serve(struct link *link, short revents, struct calls *calls)
+{
+	int state;
+
+	if (!revents)
+		return;
+	state = cancel_disable();
+	take_ready(link, revents, calls);
+	cancel_restore(state);
 }

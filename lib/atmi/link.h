@@ -7,6 +7,7 @@
 #include <xs/kxs.h>
 
 #include "calls.h"
+#include "token.h"
 
 #define TROUBLE_MAX 1024
 
@@ -27,6 +28,7 @@ struct link {
 	void *socket;
 	int endpoint_id;
 	int linger_ms;
+	const struct token *token;
 	char endpoint[KXS_ENDPOINT_MAX];
 	enum link_state state;
 	char trouble[TROUBLE_MAX];	/* why it is down or shunned, in printable words */

@@ -4,11 +4,14 @@
 #include <string.h>
 #include <xatmi.h>
 
+#include "clock.h"
 #include "error.h"
 #include "listener.h"
 #include "server.h"
 
 #define LINGER_MS	5000
+/* Short enough that clients count a stopping server as soon back, and await its successor. */
+#define RETRY_MS	100
 
 /*
  * XREP drops in silence what a peer has no room for. So a client's queue has room for a small
@@ -77,7 +80,29 @@ int listener_bind(void)
 
 int listener_fd(void)
 {
-	return xs_fd(listener.socket);
+	return listener.socket ? xs_fd(listener.socket) : -1;
+}
+
+bool listener_has_clients(void)
+{
+	struct kxs_socket_info info;
+
+	return kxs_get_socket(listener.socket, &info) || info.peers;
+}
+
+void listener_refuse_newcomers(void)
+{
+	channel_set(listener.socket, KXS_DRAIN, RETRY_MS);
+}
+
+void listener_flush(int timeout_ms)
+{
+	int64_t deadline = clock_now() + timeout_ms * MILLISECOND;
+
+	/* ECONNRESET is about a client that has left, not those that are still here. */
+	while (kxs_flush(listener.socket, ms_until(deadline)) &&
+	       (errno == EINTR || errno == ECONNRESET) && ms_until(deadline))
+		;
 }
 
 void listener_close(void)

@@ -15,7 +15,12 @@ struct caller {
 
 bool listener_wanted(void);
 int listener_bind(void);
+/* -1 if there is no socket. */
 int listener_fd(void);
+bool listener_has_clients(void);
+void listener_refuse_newcomers(void);
+/* Waits until what was sent has been delivered, or for @timeout_ms. */
+void listener_flush(int timeout_ms);
 /* Closing returns at once. Finishing waits a little for the last replies to leave. */
 void listener_close(void);
 void listener_finish(void);

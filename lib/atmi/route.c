@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <xatmi.h>
 
+#include "cancel.h"
 #include "clock.h"
 #include "error.h"
 #include "route.h"
@@ -44,7 +45,7 @@ static int send_on(struct link *link, struct calls *calls, struct header *header
 		   const char *body, long flags)
 {
 	struct call *call = NULL;
-	int error;
+	int error, state;
 
 	if (!(flags & TPNOREPLY)) {
 		call = calls_open(calls, link, header->service);
@@ -53,10 +54,12 @@ static int send_on(struct link *link, struct calls *calls, struct header *header
 		header->id = call->id;
 	}
 	header->session = link->session;
-	if (!channel_send(link->socket, header, body))
+	state = cancel_disable();
+	error = channel_send(link->socket, header, body) ? errno : 0;
+	cancel_restore(state);
+	if (!error)
 		return call ? call_descriptor(call) : 0;
 
-	error = errno;
 	if (call)
 		calls_close(calls, call);
 	if (error != EAGAIN && error != ECONNREFUSED)
@@ -126,7 +129,9 @@ static int patience(struct search *search, bool quiet, int *timeout_ms)
 	*timeout_ms = 0;
 
 	if (!ms_until(search->deadline) && (!quiet || until == search->deadline))
-		return give_up(search, TPETIME, "NDRX_TOUT ran out before a server could take");
+		return give_up(search, TPETIME, search->client->timeout_chosen ?
+			       "tpsblktime()'s time ran out before a server could take" :
+			       "NDRX_TOUT ran out before a server could take");
 	/* A verdict waits until all that has arrived is read. */
 	if (!quiet)
 		return 0;

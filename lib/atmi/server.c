@@ -5,6 +5,7 @@
 #include <xatmi.h>
 
 #include "dispatch.h"
+#include "drain.h"
 #include "error.h"
 #include "listener.h"
 #include "loop.h"
@@ -22,6 +23,11 @@ static __thread bool is_server_thread;
 int check_server(void)
 {
 	return is_server_thread ? 0 : fail(TPEPROTO, "this is not a server's own thread");
+}
+
+bool exit_was_called(void)
+{
+	return exit_called;
 }
 
 void tpexit(void)
@@ -71,7 +77,10 @@ static int serve(int argc, char **argv, int (*init)(int, char **), long flags)
 		complain("the server cannot start: %s", tpstrerror(tperrno));
 		return -1;
 	}
-	return loop_run() ?: exit_called ? -1 : 0;
+	result = loop_run();
+	if (listener_fd() >= 0)
+		drain_calls(!result);
+	return result ?: exit_called ? -1 : 0;
 }
 
 int ndrx_main_integra(int argc, char **argv, int (*in_tpsvrinit)(int, char **),

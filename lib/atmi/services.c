@@ -8,6 +8,7 @@
 
 static struct service table[SERVICES_MAX];
 static int count;
+static bool withdrawn;
 
 struct service *services_find(const char *name)
 {
@@ -25,6 +26,7 @@ int services_count(void)
 void services_clear(void)
 {
 	count = 0;
+	withdrawn = false;
 }
 
 void services_tell(const struct caller *caller, uint64_t id)
@@ -34,7 +36,7 @@ void services_tell(const struct caller *caller, uint64_t id)
 		.type = TYPE_CARRAY,
 		.id = id,
 		.session = listener_session(caller),
-		.len = count * NAME_SIZE,
+		.len = withdrawn ? 0 : count * NAME_SIZE,
 	};
 	char names[SERVICES_MAX][NAME_SIZE];
 
@@ -49,6 +51,12 @@ static void tell_everyone(void)
 
 	while (listener_next_caller(&caller))
 		services_tell(&caller, 0);
+}
+
+void services_withdraw(void)
+{
+	withdrawn = true;
+	tell_everyone();
 }
 
 int tpadvertise_full(char *svc_nm, void (*p_func)(TPSVCINFO *), char *fn_nm)

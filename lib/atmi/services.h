@@ -20,5 +20,7 @@ void services_clear(void);
 
 /* Sends the directory, in answer to the query @id. */
 void services_tell(const struct caller *caller, uint64_t id);
+/* Tells every client, now and until services_clear(), that there are none. The table stays. */
+void services_withdraw(void);
 
 #endif

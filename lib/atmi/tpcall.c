@@ -7,6 +7,7 @@
 #include "clock.h"
 #include "error.h"
 #include "route.h"
+#include "timeout.h"
 
 #define COMMON_FLAGS (TPNOBLOCK | TPSIGRSTRT | TPNOTRAN | TPNOTIME | TPNOCHANGE)
 
@@ -43,12 +44,14 @@ static struct call *ended(struct client *client, struct call *call)
 
 static int fail_unanswered(const struct client *client, const struct call *call, long flags)
 {
+	const char *source = client->timeout_chosen ? "tpsblktime" : "NDRX_TOUT";
+
 	if (flags & TPNOBLOCK)
 		return fail(TPEBLOCK, "no reply has come yet");
 	if (!call)
-		return fail(TPETIME, "no reply within %d s (NDRX_TOUT)", client->timeout_s);
-	return fail(TPETIME, "%s at %s: no reply within %d s (NDRX_TOUT)", call->service,
-		    call->link->endpoint, client->timeout_s);
+		return fail(TPETIME, "no reply within %d s (%s)", client->timeout_s, source);
+	return fail(TPETIME, "%s at %s: no reply within %d s (%s)", call->service,
+		    call->link->endpoint, client->timeout_s, source);
 }
 
 static struct call *await(struct client *client, struct call *call, long flags, int64_t deadline)
@@ -88,11 +91,12 @@ static int deliver(struct call *call, char **data, long *len, long flags)
 	if (reply->outcome == OUTCOME_ERROR)
 		return fail_in_server(call);
 	if (reply->outcome == OUTCOME_NO_SERVICE)
-		return fail(TPENOENT, "%s has withdrawn %s", call->link->endpoint, call->service);
+		return fail(TPENOENT, "%s has withdrawn %s, or is stopping: the call did not run",
+			    call->link->endpoint, call->service);
 
 	tpurcode = reply->value;
 	call->reply.body = NULL;
-	if (body && buffer_deliver(body, data, flags & TPNOCHANGE))
+	if (body && buffer_deliver(body, reply->len, data, flags & TPNOCHANGE))
 		return -1;
 	*len = reply->len;
 	if (reply->outcome == OUTCOME_FAIL)
@@ -110,6 +114,7 @@ static bool was_withdrawn(const struct call *call)
 
 int tpcall(char *svc, char *idata, long ilen, char **odata, long *olen, long flags)
 {
+	int chosen_s = timeout_take();
 	struct client *client;
 	struct header header;
 	int64_t deadline;
@@ -123,7 +128,7 @@ int tpcall(char *svc, char *idata, long ilen, char **odata, long *olen, long fla
 	client = client_get();
 	if (!client)
 		return -1;
-	deadline = client_deadline(client, flags);
+	deadline = client_start_timer(client, chosen_s, flags);
 	do {
 		int descriptor = route_call(client, &header, idata, flags, deadline);
 		struct call *call = calls_find(&client->calls, descriptor);
@@ -141,8 +146,10 @@ int tpcall(char *svc, char *idata, long ilen, char **odata, long *olen, long fla
 
 int tpacall(char *svc, char *data, long len, long flags)
 {
+	int chosen_s = timeout_take();
 	struct client *client;
 	struct header header;
+	int64_t deadline;
 
 	clear_error();
 	if (check_flags(flags, COMMON_FLAGS | TPNOREPLY) || describe_call(svc, data, len, &header))
@@ -150,7 +157,8 @@ int tpacall(char *svc, char *data, long len, long flags)
 	client = client_get();
 	if (!client)
 		return -1;
-	return route_call(client, &header, data, flags, client_deadline(client, flags));
+	deadline = client_start_timer(client, chosen_s, flags);
+	return route_call(client, &header, data, flags, deadline);
 }
 
 static struct call *open_call(struct client *client, int descriptor)
@@ -165,6 +173,7 @@ static struct call *open_call(struct client *client, int descriptor)
 int tpgetrply(int *cd, char **data, long *len, long flags)
 {
 	struct client *client = client_if_any();
+	int chosen_s = timeout_take();
 	struct call *call = NULL;
 	int result;
 
@@ -181,7 +190,7 @@ int tpgetrply(int *cd, char **data, long *len, long flags)
 		return fail(flags & TPNOBLOCK ? TPEBLOCK : TPEBADDESC, "no call is open");
 	}
 
-	call = await(client, call, flags, client_deadline(client, flags));
+	call = await(client, call, flags, client_start_timer(client, chosen_s, flags));
 	if (!call)
 		return -1;
 	*cd = call_descriptor(call);

@@ -16,7 +16,7 @@ TEST(buffers_keep_their_type_size_and_bytes)
 		char *buffer = tpalloc(names[i], NULL, 10);
 
 		check_text(buffer, "");
-		CHECK_EQ(tptypes(buffer, NULL, NULL), 10);
+		CHECK_EQ(tptypes(buffer, NULL, NULL), 512);
 		buffer = tprealloc(strcpy(buffer, "123456789"), MIB);
 		check_text(buffer, "123456789");
 		CHECK_EQ(tptypes(buffer, type, subtype), MIB);
@@ -26,6 +26,22 @@ TEST(buffers_keep_their_type_size_and_bytes)
 		TP_FAILS(tptypes(buffer, NULL, NULL), TPEINVAL);
 	}
 	CHECK_EQ(tptypes(tpalloc("STRING", NULL, 0), NULL, NULL), 1024);
+}
+
+TEST(no_buffer_is_smaller_than_512_bytes)
+{
+	char *buffer = tpalloc("CARRAY", NULL, 513);
+
+	CHECK_EQ(tptypes(buffer, NULL, NULL), 513);
+	CHECK_EQ(tptypes(tprealloc(buffer, 1), NULL, NULL), 512);
+}
+
+TEST(x_octet_is_a_carray)
+{
+	char type[8];
+
+	CHECK_EQ(tptypes(tpalloc(X_OCTET, NULL, 600), type, NULL), 600);
+	check_text(type, "CARRAY");
 }
 
 TEST(tpalloc_refuses_bad_types_and_sizes)
@@ -42,7 +58,7 @@ TEST(a_failed_tprealloc_loses_nothing)
 
 	TP_NULL(tprealloc(buffer, LONG_MAX), TPEOS);
 	TP_NULL(tprealloc(buffer, -1), TPEINVAL);
-	CHECK_EQ(tptypes(buffer, NULL, NULL), 5);
+	CHECK_EQ(tptypes(buffer, NULL, NULL), 512);
 	check_text(buffer, "kept");
 }
 
@@ -67,7 +83,7 @@ TEST(lengths_must_fit_the_buffer_and_the_limit)
 {
 	char *text = string_of("abc"), *bytes = tpalloc("CARRAY", NULL, 256 * MIB);
 
-	text[3] = 'd';
+	memset(text, 'd', tptypes(text, NULL, NULL));
 	TP_FAILS(tpacall("ECHO", text, 0, 0), TPEINVAL);
 	TP_FAILS(tpacall("ECHO", bytes, -1, 0), TPEINVAL);
 	TP_FAILS(tpacall("ECHO", bytes, 256 * MIB + 1, 0), TPEINVAL);

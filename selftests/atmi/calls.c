@@ -17,7 +17,7 @@ static void expect_round_trip(char *type, long len)
 	TP_OK(tpcall("ECHO", request, len, &reply, &reply_len, 0));
 	CHECK_EQ(reply_len, len);
 	CHECK(!memcmp(request, reply, len));
-	CHECK_EQ(tptypes(reply, got, NULL), len > 8 ? len : 8);
+	CHECK_EQ(tptypes(reply, got, NULL), len > 512 ? len : 512);
 	check_text(got, type);
 	tpfree(request);
 	tpfree(reply);
@@ -31,11 +31,47 @@ TEST_F(remote, each_type_and_size_makes_the_round_trip)
 	expect_round_trip("CARRAY", 3);
 	expect_round_trip("STRING", 1);
 	expect_round_trip("JSON", 100);
+	expect_round_trip("CARRAY", 512);
+	expect_round_trip("CARRAY", 513);
 	expect_round_trip("STRING", 5000);
 	expect_round_trip("CARRAY", MIB + 1);
 	CHECK_EQ(tpurcode, server);
 	CHECK_EQ(board->returned, 0);
 	stop_server(server);
+}
+
+static void fill_in_place(TPSVCINFO *info)
+{
+	CHECK_EQ(tptypes(info->data, NULL, NULL), 512);
+	memset(info->data, 'x', 511);
+	info->data[511] = '\0';
+	tpreturn(TPSUCCESS, 0, info->data, 512, 0);
+}
+
+static void offer_fill(void)
+{
+	TP_OK(tpadvertise("FILL", fill_in_place));
+}
+
+TEST(short_requests_and_replies_have_room_for_512_bytes)
+{
+	static char types[][8] = { "STRING", "CARRAY", "JSON" };
+	long len;
+
+	server_extra = offer_fill;
+	add_server();
+	for (int i = 0; i < 3; i++) {
+		char *request = tpalloc(types[i], NULL, 1), *reply = NULL, *first;
+
+		TP_OK(tpcall("ECHO", request, 1, &reply, &len, 0));
+		CHECK_EQ(len, 1);
+		CHECK_EQ(tptypes(reply, NULL, NULL), 512);
+		first = reply;
+		TP_OK(tpcall("FILL", request, 0, &reply, &len, 0));
+		CHECK(reply == first);
+		CHECK_EQ(len, 512);
+		CHECK_EQ(strspn(reply, "x"), 511);
+	}
 }
 
 TEST(a_server_binds_every_endpoint_of_its_list)

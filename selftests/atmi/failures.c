@@ -169,7 +169,7 @@ TEST_F(remote, sigterm_lets_the_running_service_answer)
 	CHECK_EQ(kill(server, SIGTERM), 0);
 	release();
 	CHECK_EQ(exit_status(server), 0);
-	TP_FAILS(get_reply(queued, 0), TPESVCERR);
+	TP_FAILS(get_reply(queued, 0), TPENOENT);
 	expect_reply(running, "finished");
 	CHECK_EQ(board->runs, 0);
 }

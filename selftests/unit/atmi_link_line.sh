@@ -14,7 +14,8 @@ write_server() {
 		#include <atmi.h>
 		#include <signal.h>
 		#include <stdio.h>
-		static int tick(void) { return 256; }
+		#include <userlog.h>
+		static int tick(void) { return userlog("tick") + 256; }
 		int tpsvrinit(int argc, char **argv)
 		{
 			printf("init %s,", argv[argc - 1]);
@@ -65,7 +66,7 @@ pkg_config_names_the_library() {
 all_that_is_declared_is_there() {
 	local declared exported
 
-	declared=$(sed -n 's/^[a-z]* \**\([_a-z0-9]*\)(.*/\1/p' lib/atmi/include/xatmi.h |
+	declared=$(sed -n 's/^[a-z]* \**\([_a-z0-9]*\)(.*/\1/p' lib/atmi/include/*.h |
 		grep -v '^tpsvr' | sort)
 	exported=$(nm -D --defined-only "$private/libatmi.so" | sed -n 's/.* T \(.*\)@@.*/\1/p' | sort)
 	expect_equal "$exported" "$declared"

@@ -86,7 +86,9 @@ int tpext_delperiodcb(void);
 int tpext_addb4pollcb(int (*p_b4pollcb)(void));
 int tpext_delb4pollcb(void);
 
-/* Typed buffers: "STRING", "CARRAY" and "JSON" */
+/* Typed buffers: "STRING", "CARRAY", "JSON" and "TPINIT". Each holds at least 512 bytes. */
+
+#define X_OCTET		"X_OCTET"	/* another name of "CARRAY" */
 
 char *tpalloc(char *type, char *subtype, long size);
 char *tprealloc(char *ptr, long size);
@@ -152,7 +154,44 @@ int tpcall(char *svc, char *idata, long ilen, char **odata, long *olen, long fla
 int tpacall(char *svc, char *data, long len, long flags);
 int tpgetrply(int *cd, char **data, long *len, long flags);
 int tpcancel(int cd);
+
+/* A thread's connections. Its first call makes them, if tpinit() has not. */
+
+struct tpinfo_t {
+	char usrname[MAXTIDENT + 2];
+	char cltname[MAXTIDENT + 2];
+	char passwd[MAXTIDENT + 2];	/* the token, unless it is empty; the rest is ignored */
+	char grpname[MAXTIDENT + 2];
+	long flags;
+	long datalen;
+	long data;
+};
+
+typedef struct tpinfo_t TPINIT;
+
+/* The size for tpalloc(), whatever length of data is given. */
+#define TPINITNEED(...)	sizeof(TPINIT)
+
+/* For TPINIT's flags. None has an effect. */
+#define TPU_SIG		0x0001
+#define TPU_DIP		0x0002
+#define TPU_IGN		0x0004
+#define TPU_MASK	0x0007
+#define TPSA_FASTPATH	0x0008
+#define TPSA_PROTECTED	0x0010
+#define TPMULTICONTEXTS	0x0040
+
+int tpinit(TPINIT *tpinfo);
 int tpterm(void);
+
+/* A thread's timeouts in seconds, which override NDRX_TOUT. 0 is not set. */
+
+#define TPBLK_NEXT	0x0002
+#define TPBLK_ALL	0x0004
+
+int tpsblktime(int tout, long flags);
+/* Returns that timeout; for flags of 0, the one that the next call will have. */
+int tpgblktime(long flags);
 
 #ifdef __cplusplus
 }
