@@ -3,6 +3,7 @@
  * The framing of Crossroads I/O 1.2. A frame is a length, a byte of flags and a body. The length
  * counts the flags too, and is one byte, or LONG_LENGTH and eight big-endian bytes.
  */
+#include <string.h>
 #include <sys/param.h>
 
 #include "../part.h"
@@ -12,6 +13,10 @@
 #define SHORT_HEADER	2
 #define LONG_HEADER	10
 #define FLAG_MORE	0x01
+
+#define TLS_ALERT	0x15
+#define TLS_HANDSHAKE	0x16
+#define TLS_MAJOR	0x03
 
 static uint8_t *put_header(uint8_t *out, uint32_t body_len, bool more)
 {
@@ -30,6 +35,7 @@ static uint8_t *put_header(uint8_t *out, uint32_t body_len, bool more)
 static size_t greet(struct decoder *decoder, enum kxs_type type, const struct identity *own,
 		    uint8_t *out)
 {
+	decoder->checks_opening = true;
 	if (type != KXS_REQ && type != KXS_REP && type != KXS_XREQ && type != KXS_XREP)
 		return 0;
 	decoder->awaits_greeting = true;
@@ -148,10 +154,47 @@ static void take_body(struct decoder *decoder, const uint8_t *wire, size_t len, 
 	}
 }
 
+/* What an HTTP method is made of, less '~': libzmq 2 sends that as its flags. */
+static bool is_method_letter(uint8_t c)
+{
+	return c > ' ' && c < '~' && !strchr("\"(),/:;<=>?@[\\]{}", c);
+}
+
+/*
+ * The second byte would be a frame's flags, which libxs sends as 0 or 1, so none of its openings
+ * is taken for these. "HTTP/", "PRI *" and "SSH-" all start as a method does.
+ */
+static bool opens_another_protocol(uint8_t first, uint8_t second)
+{
+	if (first == TLS_HANDSHAKE || first == TLS_ALERT)
+		return second == TLS_MAJOR;
+	/* An empty line may come before a request. */
+	if (first == '\r')
+		return second == '\n';
+	return is_method_letter(first) && (is_method_letter(second) || second == ' ');
+}
+
+static void check_opening(struct decoder *decoder, const uint8_t *wire, size_t len)
+{
+	bool has_first = decoder->header_len;
+	uint8_t first = has_first ? decoder->header[0] : wire[0];
+
+	/* A lone length waits in the header, and gives no output. A zero is not kept there. */
+	if (first && !has_first && len == 1)
+		return;
+	decoder->checks_opening = false;
+	if (first && opens_another_protocol(first, wire[has_first ? 0 : 1])) {
+		decoder->header_len = 0;
+		decoder->failure = KXS_CAUSE_PROTOCOL;
+	}
+}
+
 static size_t decode(struct decoder *decoder, const uint8_t *wire, size_t len, uint8_t *out)
 {
 	const uint8_t *const end = wire + len, *const start = out;
 
+	if (decoder->checks_opening && len)
+		check_opening(decoder, wire, len);
 	while (wire < end && !decoder->failure) {
 		size_t n = MIN(decoder->body_left, (size_t)(end - wire));
 

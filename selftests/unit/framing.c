@@ -133,6 +133,56 @@ TEST(odd_but_legal_frames_are_understood)
 	EXPECT_TRUE(holds(&result, SPAN(parts)));
 }
 
+TEST(other_protocols_give_no_message_however_they_are_cut)
+{
+	static const char *const openings[] = {
+		"GET / HTTP/1.1", "POST /", "OPTIONS *", "M-SEARCH *", "get /", "X /", "\r\nGET /",
+		"PRI * HTTP/2.0", "HTTP/1.1 400 Bad Request", "SSH-2.0-OpenSSH_9.2",
+		"\x16\x03\x01\x02", "\x15\x03\x03",
+	};
+	static const size_t cuts[] = { 1, 3, ROOM };
+
+	for (size_t i = 0; i < ARRAY_SIZE(openings); i++) {
+		/* Enough to fill whatever frame the first byte would announce. */
+		wire.len = sprintf((char *)wire.data, "%-600s", openings[i]);
+		for (int round = 0; round < 3 * KXS_TYPE_COUNT; round++) {
+			decode(round / 3, SPAN(wire), cuts[round % 3]);
+			ASSERT_EQ(decoder.failure, KXS_CAUSE_PROTOCOL) TH_LOG("opening %zu", i);
+			ASSERT_EQ(result.len + decoder.peer.len, 0U);
+		}
+	}
+}
+
+TEST(every_opening_of_libxs_and_libzmq_passes)
+{
+	/* libxs's two; libzmq 3's on an identity; libzmq 2's two. */
+	static const uint8_t flags[] = { 0, 1, 0x40, 0x7e, 0x7f };
+
+	for (int length = 1; length < 0xff; length++) {
+		for (size_t i = 0; i < 2 * ARRAY_SIZE(flags); i++) {
+			wire.len = 1 + length;
+			memset(wire.data, 'E', wire.len);
+			wire.data[0] = length;
+			wire.data[1] = flags[i / 2];
+			decode(KXS_PULL, SPAN(wire), i % 2 ? 1 : ROOM);
+			ASSERT_EQ(decoder.failure, KXS_CAUSE_NONE);
+			ASSERT_EQ(result.len, KXS_PART_SPACE(length - 1));
+		}
+	}
+}
+
+TEST(only_the_opening_of_a_connection_is_judged)
+{
+	wire.len = sprintf((char *)wire.data, "%c%c%-72s", 1, 0, "GET /");
+	decode(KXS_PULL, SPAN(wire), 1);
+	EXPECT_EQ(result.len, KXS_PART_SPACE(0) + KXS_PART_SPACE('G' - 1));
+
+	/* Multicast has no connection, and does not greet. */
+	decoder = (struct decoder){};
+	convert(NULL, wire.data + 2, wire.len - 2, ROOM, &result);
+	EXPECT_EQ(result.len, KXS_PART_SPACE('G' - 1));
+}
+
 TEST(a_bad_length_fails_after_what_came_before_it)
 {
 	add_part(TEXT("hi"), false);
