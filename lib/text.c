@@ -92,6 +92,11 @@ static void put_addr(struct line *line, const struct kxs_addr *addr)
 		put(line, "[%s]:%u", host, addr->port);
 }
 
+static bool is_decision(const struct kxs_reason *reason)
+{
+	return reason->cause && reason->cause <= KXS_CAUSE_LAST_DECISION;
+}
+
 static void put_system_details(struct line *line, const struct kxs_reason *reason)
 {
 	char buffer[128];
@@ -100,6 +105,9 @@ static void put_system_details(struct line *line, const struct kxs_reason *reaso
 		put(line, "; ");
 		put_string(line, strerror_r(reason->error, buffer, sizeof(buffer)), sizeof(buffer));
 	}
+	/* Of a kxs peer's refusal, the connection manager says only that it was one. */
+	if (is_decision(reason) && (reason->flags & KXS_REASON_REMOTE))
+		return;
 	if (reason->status || reason->status_text[0])
 		put(line, "; status %d", reason->status);
 	if (reason->status_text[0]) {
@@ -108,11 +116,22 @@ static void put_system_details(struct line *line, const struct kxs_reason *reaso
 	}
 }
 
-static void put_reason(struct line *line, const struct kxs_reason *reason)
+static void put_data(struct line *line, const char *label, const struct kxs_reason *reason)
+{
+	put_quoted(line, label, reason->data, MIN(reason->data_len, sizeof(reason->data)));
+}
+
+static bool has_programs_words(const struct kxs_reason *reason)
+{
+	return reason->data_len &&
+	       (reason->cause == KXS_CAUSE_APPLICATION || reason->cause == KXS_CAUSE_DROPPED);
+}
+
+static void put_cause(struct line *line, const struct kxs_reason *reason)
 {
 	if (reason->flags & KXS_REASON_REMOTE)
 		put(line, "the peer says: ");
-	else if (reason->cause && reason->cause <= KXS_CAUSE_LAST_DECISION)
+	else if (is_decision(reason))
 		put(line, "this side says: ");
 
 	put(line, "%s", kxs_cause_advice(reason->cause));
@@ -123,13 +142,31 @@ static void put_reason(struct line *line, const struct kxs_reason *reason)
 		    kxs_type_name(reason->local_type), kxs_type_name(reason->peer_type));
 
 	if (reason->data_len)
-		put_quoted(line, ": ", reason->data, MIN(reason->data_len, sizeof(reason->data)));
+		put_data(line, ": ", reason);
+}
+
+static void put_code_and_retry(struct line *line, const struct kxs_reason *reason)
+{
 	if (reason->code)
 		put(line, "; code %u", reason->code);
 	if (reason->retry_ms == KXS_RETRY_NEVER)
 		put(line, "; never retry");
 	else if (reason->retry_ms)
 		put(line, "; retry after %u ms", reason->retry_ms);
+}
+
+static void put_reason(struct line *line, const struct kxs_reason *reason)
+{
+	bool remote = reason->flags & KXS_REASON_REMOTE;
+	bool own_words = has_programs_words(reason);
+
+	if (own_words)
+		put_data(line, "", reason);
+	else
+		put_cause(line, reason);
+	put_code_and_retry(line, reason);
+	if (own_words)
+		put(line, " (from %s)", remote ? "the peer" : "this side");
 	put_system_details(line, reason);
 }
 

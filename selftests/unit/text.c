@@ -121,11 +121,30 @@ TEST(a_reason_tells_who_decided_and_all_they_said)
 	};
 
 	EXPECT_STREQ(reason_text(refusal),
-		     "the peer says: the program refused: \"full\\x00\"; code 503; retry after 250 ms");
+		     "\"full\\x00\"; code 503; retry after 250 ms (from the peer)");
 	EXPECT_STREQ(reason_text(mismatch),
 		     "this side says: wrong socket type: this rep cannot talk to the peer's pair; never retry");
 	EXPECT_STREQ(reason_text(reject),
 		     "rejected by the connection manager; Broken pipe; status 10, stale");
+}
+
+TEST(a_kxs_refusal_leaves_the_connection_managers_status_out)
+{
+	struct kxs_reason reason = {
+		.cause = KXS_CAUSE_APPLICATION, .flags = KXS_REASON_REMOTE, .data_len = 4,
+		.data = "full", .status = 28, .status_text = "consumer defined",
+	};
+
+	EXPECT_STREQ(reason_text(reason), "\"full\" (from the peer)");
+	reason.data_len = 0;
+	EXPECT_STREQ(reason_text(reason), "the peer says: the program refused");
+	for (reason.cause = 1; reason.cause <= KXS_CAUSE_LAST_DECISION; reason.cause++)
+		EXPECT_EQ(strstr(reason_text(reason), "status"), NULL);
+	reason.cause = KXS_CAUSE_FOREIGN;
+	EXPECT_NE(strstr(reason_text(reason), "; status 28, consumer defined"), NULL);
+
+	reason = (struct kxs_reason){ .cause = KXS_CAUSE_DROPPED, .data_len = 3, .data = "bye" };
+	EXPECT_STREQ(reason_text(reason), "\"bye\" (from this side)");
 }
 
 TEST(an_event_names_its_endpoint_and_peer)
