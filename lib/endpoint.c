@@ -5,6 +5,7 @@
 
 #include "bridge/bridge.h"
 #include "bridge/settings.h"
+#include "cancel_state.h"
 #include "endpoint_resolve.h"
 #include "internal.h"
 
@@ -44,12 +45,34 @@ static int resolve(struct endpoint_request *request)
 		request->args.flags = KXS_ENDPOINT_LOOKUP;
 	request->args.addr.port = spec->port;
 	request->args.source = spec->source.addr;
+	if (!spec->port)
+		endpoint_make_dialable(spec, request->args.text);
 	return 0;
+}
+
+/* Adds words to the errnos with which the system turns down an address and port. */
+static int explain_address_error(void)
+{
+	switch (errno) {
+	case EADDRINUSE:
+		return kxs_fail_because(errno,
+			"Address already in use: choose another port, or * for a free one");
+	case EADDRNOTAVAIL:
+		return kxs_fail_because(errno,
+			"That address is not one of this host's: see `ip address`, or bind to *");
+	case EACCES:
+		return kxs_fail_because(errno,
+			"Permission denied: a port below 1024 needs CAP_NET_BIND_SERVICE");
+	default:
+		return -1;
+	}
 }
 
 static int add_tcp(struct endpoint_request *request)
 {
-	return resolve(request) ?: add_stream(request);
+	if (resolve(request))
+		return -1;
+	return add_stream(request) ? explain_address_error() : 0;
 }
 
 static int add_rdma(struct endpoint_request *request)
@@ -59,7 +82,7 @@ static int add_rdma(struct endpoint_request *request)
 		return -1;
 	if (request->args.flags & KXS_ENDPOINT_LOOKUP)
 		return bridge_dial(request);
-	return add_to_module(request);
+	return add_to_module(request) ? explain_address_error() : 0;
 }
 
 static int (*const transports[SCHEME_COUNT])(struct endpoint_request *) = {
@@ -77,8 +100,8 @@ static int add_endpoint(void *handle, const char *text, bool bind)
 		.socket = kxs_socket_get(handle),
 		.args = { .size = sizeof(request.args), .transport = KXS_TRANSPORT_USER },
 	};
-	int (*add)(struct endpoint_request *request);
 	const struct parse_error *wrong;
+	int state, failed;
 
 	if (!request.socket)
 		return -1;
@@ -87,8 +110,10 @@ static int add_endpoint(void *handle, const char *text, bool bind)
 		return kxs_fail_because(wrong->error, wrong->text);
 	strcpy(request.args.text, text);
 
-	add = transports[request.spec.scheme];
-	if (!add(&request))
+	state = cancel_disable();
+	failed = transports[request.spec.scheme](&request);
+	cancel_restore(state);
+	if (!failed)
 		return request.args.id;
 	if (request.args.cause)
 		return kxs_fail_because(errno, kxs_cause_advice(request.args.cause));
@@ -105,19 +130,33 @@ int xs_connect(void *socket, const char *endpoint)
 	return add_endpoint(socket, endpoint, false);
 }
 
-int xs_shutdown(void *handle, int id)
+static int remove_endpoint(struct kxs_socket *socket, int id)
 {
 	struct kxs_shutdown_args args = { .size = sizeof(args), .id = id };
+
+	if (!kxs_ioctl(socket->fd, KXS_IOC_SHUTDOWN, &args)) {
+		bridge_close_endpoint(socket, id);
+		return 0;
+	}
+	if (errno != EINVAL)
+		return -1;
+	return kxs_fail_because(EINVAL,
+		"The socket has no endpoint with that ID: give what xs_bind() or xs_connect() returned");
+}
+
+int xs_shutdown(void *handle, int id)
+{
 	struct kxs_socket *socket = kxs_socket_get(handle);
+	int state, result;
 
 	if (!socket)
 		return -1;
 	if (id <= 0)
 		return kxs_fail_because(ENOTSUP, "An inproc:// endpoint cannot be shut down");
-	if (kxs_ioctl(socket->fd, KXS_IOC_SHUTDOWN, &args))
-		return -1;
-	bridge_close_endpoint(socket, id);
-	return 0;
+	state = cancel_disable();
+	result = remove_endpoint(socket, id);
+	cancel_restore(state);
+	return result;
 }
 
 int kxs_allow(void *handle, const char *range)

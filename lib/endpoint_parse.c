@@ -25,12 +25,18 @@ static const struct parse_error bad_form = {
 	ENAMETOOLONG, "An endpoint may have at most 319 characters"
 }, long_path = {
 	ENAMETOOLONG, "An ipc:// path may have at most 107 bytes"
+}, dialled_any_path = {
+	EINVAL, "Only a bind takes ipc://*: connect to the path that kxs_get_endpoint() gives for it"
+}, no_abstract_name = {
+	EINVAL, "An abstract socket needs a name: ipc://@NAME"
+}, dialled_wildcard = {
+	EINVAL, "Only a bind takes *: connect to the listener's IP address or host name"
 }, bad_port = {
 	EINVAL, "The endpoint must end in :PORT, from 1 to 65535 (a bind also takes 0 or *)"
 }, bad_host = {
 	EINVAL, "The part before the port must be an IP address or a host name"
 }, bad_local = {
-	ENODEV, "A local address must be *, an interface's name or an IP address"
+	ENODEV, "A local address must be *, an IP address, or an interface's or RDMA device's name"
 }, bad_group = {
 	EINVAL, "A multicast endpoint has the form INTERFACE;GROUP:PORT"
 }, bad_range = {
@@ -114,10 +120,25 @@ static bool parse_host(struct host *host, const char *start, const char *end)
 	return !brackets;
 }
 
-static bool can_be_dialled(const struct host *host)
+bool is_host_name(const char *name)
 {
-	return host->kind == HOST_NUMERIC ||
-	       (made_of(host->name, NAME_LETTERS) && !made_of(host->name, DIGITS "."));
+	return made_of(name, NAME_LETTERS) && !made_of(name, DIGITS ".");
+}
+
+static const struct parse_error *check_target(const struct host *host)
+{
+	if (host->kind == HOST_ANY)
+		return &dialled_wildcard;
+	return host->kind == HOST_NUMERIC || is_host_name(host->name) ? NULL : &bad_host;
+}
+
+static const struct parse_error *check_ipc_path(const struct endpoint_spec *spec)
+{
+	if (!spec->bind && !strcmp(spec->address, IPC_ANY_PATH))
+		return &dialled_any_path;
+	if (spec->address[0] == IPC_ABSTRACT && !spec->address[1])
+		return &no_abstract_name;
+	return strlen(spec->address) < IPC_PATH_SIZE ? NULL : &long_path;
 }
 
 static const struct parse_error *parse_network_address(struct endpoint_spec *spec)
@@ -144,9 +165,7 @@ static const struct parse_error *parse_network_address(struct endpoint_spec *spe
 			return &bad_local;
 		start = semicolon + 1;
 	}
-	if (!parse_host(&spec->host, start, colon) || !can_be_dialled(&spec->host))
-		return &bad_host;
-	return NULL;
+	return parse_host(&spec->host, start, colon) ? check_target(&spec->host) : &bad_host;
 }
 
 const struct parse_error *endpoint_parse(const char *text, bool bind, struct endpoint_spec *spec)
@@ -163,7 +182,7 @@ const struct parse_error *endpoint_parse(const char *text, bool bind, struct end
 			return &bad_scheme;
 
 	if (spec->scheme == SCHEME_IPC)
-		return strlen(spec->address) < IPC_PATH_SIZE ? NULL : &long_path;
+		return check_ipc_path(spec);
 	if (strlen(text) >= KXS_ENDPOINT_MAX)
 		return &long_endpoint;
 	return spec->scheme == SCHEME_INPROC ? NULL : parse_network_address(spec);

@@ -10,6 +10,8 @@
 
 #define HOST_NAME_SIZE	255	/* with its NUL */
 #define IPC_PATH_SIZE	108
+#define IPC_ANY_PATH	"*"
+#define IPC_ABSTRACT	'@'	/* starts a name that is no file */
 
 enum scheme {
 	SCHEME_INPROC,
@@ -25,7 +27,7 @@ enum host_kind {
 	HOST_NONE,
 	HOST_ANY,	/* "*" */
 	HOST_NUMERIC,	/* name holds an IPv6 address's scope, if it has one */
-	HOST_NAMED	/* a host's name, an interface's, or PGM's "INTERFACE;GROUP" */
+	HOST_NAMED	/* a host, an interface, an RDMA device, or PGM's "INTERFACE;GROUP" */
 };
 
 struct host {
@@ -47,6 +49,9 @@ struct parse_error {
 	int error;
 	const char *text;
 };
+
+/* Whether @name is fit to be looked up. */
+bool is_host_name(const char *name);
 
 /* Both return NULL, or what is wrong with @text. */
 const struct parse_error *endpoint_parse(const char *text, bool bind, struct endpoint_spec *spec);

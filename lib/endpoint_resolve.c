@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <ifaddrs.h>
 #include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
-#include "bridge/address.h"
 #include "endpoint_resolve.h"
 #include "internal.h"
+#include "local_address.h"
 
 static int resolve_scope(struct host *host)
 {
@@ -23,28 +23,6 @@ static int resolve_scope(struct host *host)
 	return 0;
 }
 
-int resolve_interface(struct host *host, int family)
-{
-	struct ifaddrs *list, *entry;
-	bool exists = false;
-
-	if (getifaddrs(&list))
-		return kxs_fail(errno);
-	for (entry = list; entry && !host->addr.family; entry = entry->ifa_next) {
-		if (strcmp(entry->ifa_name, host->name))
-			continue;
-		exists = true;
-		if (entry->ifa_addr && (!family || entry->ifa_addr->sa_family == family))
-			host->addr = addr_from_sockaddr(entry->ifa_addr);
-	}
-	freeifaddrs(list);
-
-	if (host->addr.family)
-		return 0;
-	return kxs_fail_because(ENODEV, exists ? "That interface has no suitable address" :
-				"No such interface: give *, an interface's name or an IP address");
-}
-
 static int resolve_literal(struct host *host, bool allow_ipv6, int error)
 {
 	if (host->kind != HOST_NUMERIC || host->addr.family != AF_INET6)
@@ -58,7 +36,7 @@ static int resolve_source(struct host *source, struct host *host, int family)
 {
 	if (host->kind == HOST_NUMERIC)
 		family = host->addr.family;
-	if (source->kind == HOST_NAMED && resolve_interface(source, family))
+	if (source->kind == HOST_NAMED && resolve_source_name(source, family))
 		return -1;
 	if (host->kind == HOST_NAMED)
 		host->addr.family = source->addr.family ?: family;
@@ -84,7 +62,29 @@ int endpoint_resolve(struct endpoint_spec *spec, bool ipv4_only)
 	else if (host->kind == HOST_ANY)
 		host->addr.family = family ?: AF_INET6;
 	else if (host->kind == HOST_NAMED)
-		rc = resolve_interface(host, family);
+		rc = resolve_bind_name(host, family, spec->scheme == SCHEME_RDMA);
 	host->addr.port = spec->port;
 	return rc;
+}
+
+static bool is_wildcard(const struct kxs_addr *addr)
+{
+	static const uint8_t zeros[sizeof(addr->bytes)];
+
+	return !memcmp(addr->bytes, zeros, sizeof(zeros));
+}
+
+void endpoint_make_dialable(const struct endpoint_spec *spec, char text[KXS_ENDPOINT_MAX])
+{
+	char *address = strstr(text, "://") + strlen("://");
+	struct kxs_addr addr = spec->host.addr;
+
+	/* IPv6's wildcard listens on both families. */
+	if (is_wildcard(&addr))
+		addr = dialable_address(addr.family == AF_INET ? AF_INET : AF_UNSPEC,
+					spec->scheme == SCHEME_RDMA);
+	else if (spec->host.kind == HOST_NUMERIC)
+		return;
+	if (addr.family)
+		kxs_addr_text(&addr, address, text + KXS_ENDPOINT_MAX - address);
 }

@@ -5,13 +5,16 @@
 #include "endpoint_parse.h"
 
 /*
- * Settles all of a tcp:// or rdma:// endpoint that needs no name server: "*", interface names and
- * scopes. Afterwards spec->host.addr has the port, and either is the address or, for a host name,
- * has the family to look up (0 for both). Returns 0, or -1 with errno set.
+ * Settles all of a tcp:// or rdma:// endpoint but the host name of a connect. Afterwards
+ * spec->host.addr has the port, and either is the address or, for such a name, has the family to
+ * look up (0 for both). Returns 0, or -1 with errno set.
  */
 int endpoint_resolve(struct endpoint_spec *spec, bool ipv4_only);
 
-/* Gives @host the first address of @family (AF_UNSPEC: any) of the interface that it names. */
-int resolve_interface(struct host *host, int family);
+/*
+ * For a resolved bind that picks its port: puts a numeric address of this host in place of the
+ * wildcard or name in its @text, if there is one. Whoever picks the port then writes that in.
+ */
+void endpoint_make_dialable(const struct endpoint_spec *spec, char text[KXS_ENDPOINT_MAX]);
 
 #endif

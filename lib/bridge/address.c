@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include <stddef.h>
 #include <string.h>
 
+#include "../endpoint_parse.h"
 #include "address.h"
 
 #define IPV4_SIZE sizeof(struct in_addr)
@@ -62,5 +64,10 @@ struct socket_address sockaddr_from_path(const char *path)
 	};
 
 	strcpy(address.local.sun_path, path);
+	if (path[0] == IPC_ABSTRACT) {
+		/* Every byte within the length is part of such a name, so it gets no padding. */
+		address.local.sun_path[0] = '\0';
+		address.len = offsetof(struct sockaddr_un, sun_path) + strlen(path);
+	}
 	return address;
 }

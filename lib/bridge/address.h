@@ -27,7 +27,7 @@ struct kxs_addr addr_of_socket(int fd);
 
 struct socket_address sockaddr_from_addr(const struct kxs_addr *addr);
 
-/* @path must fit. */
+/* @path must fit. "@NAME" is an abstract socket. */
 struct socket_address sockaddr_from_path(const char *path);
 
 #endif

@@ -5,13 +5,16 @@
 
 #include <sys/types.h>
 
+#include "../endpoint_parse.h"
+
 struct ipc_path {
 	char *absolute;		/* NULL: we own no file */
 	dev_t device;
 	ino_t inode;
 };
 
-/* Returns 0, or -1 with errno set. */
+/* Both return 0, or -1 with errno set. */
+int ipc_path_pick(char path[IPC_PATH_SIZE]);
 int ipc_path_bind(struct ipc_path *owned, int fd, const char *path);
 
 /* Call it while the socket is still open, which keeps its inode number from being reused. */

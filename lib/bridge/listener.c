@@ -151,10 +151,14 @@ static int bind_tcp(struct listener *listener, struct endpoint_request *request)
 
 static int bind_ipc(struct listener *listener, struct endpoint_request *request)
 {
+	char *path = request->args.text + strlen("ipc://");
+
+	if (!strcmp(path, IPC_ANY_PATH) && ipc_path_pick(path))
+		return -1;
 	listener->socket.fd = open_stream(&listener->settings, AF_UNIX);
 	if (listener->socket.fd < 0)
 		return kxs_fail(errno);
-	return ipc_path_bind(&listener->path, listener->socket.fd, request->spec.address);
+	return ipc_path_bind(&listener->path, listener->socket.fd, path);
 }
 
 static int open_listener(struct listener *listener, struct endpoint_request *request)

@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "../compiler.h"
-#include "../endpoint_resolve.h"
 #include "../internal.h"
+#include "../local_address.h"
 #include "multicast.h"
 #include "settings.h"
 

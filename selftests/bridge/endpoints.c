@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* The forms of an endpoint, their errors, and what an endpoint costs the process. */
 #include <arpa/inet.h>
+#include <linux/if_ether.h>
+#include <net/if.h>
+#include <netinet/ip.h>
+#include <netpacket/packet.h>
 #include <signal.h>
 
 #include "kxs_test.h"
+#include "support/names.h"
 #include "support/raw.h"
 
 /* The call fails with @error, and xs_strerror() has these words for it. */
@@ -31,7 +36,7 @@ TEST_F(ip, a_picked_port_can_be_read_back_and_dialled)
 		struct kxs_endpoint_info info = endpoint_info(pull, id);
 
 		CHECK(info.addr.port && is_address(info.addr, setting("KXS_TEST_ADDR")));
-		check_text(info.text, AT("%s:%u", netdev, info.addr.port));
+		check_text(info.text, AT("%s:%u", setting("KXS_TEST_ADDR"), info.addr.port));
 		put(dial(XS_PUSH, AT("%s:%u", setting("KXS_TEST_ADDR"), info.addr.port)), "hello");
 		expect(pull, "hello");
 	}
@@ -57,14 +62,16 @@ TEST_F(ip, errors_say_what_is_wrong_and_leave_nothing_behind)
 {
 	void *pull = open_socket(XS_PULL);
 
+	use_private_names(false);
 	FAILS_SAYING(xs_bind(pull, NULL), EINVAL, "TRANSPORT://ADDRESS");
 	FAILS_SAYING(xs_bind(pull, "udp://*:1"), EPROTONOSUPPORT, "rdma");
 	FAILS_SAYING(xs_bind(pull, AT("*:89999")), EINVAL, "65535");
-	FAILS_SAYING(xs_bind(pull, AT("localhost:5555")), ENODEV, "No such interface");
+	FAILS_SAYING(xs_bind(pull, AT("nosuch0:5555")), ENODEV, "No such interface");
 	FAILS_SAYING(xs_connect(pull, AT("*:5555")), EINVAL, "host name");
 	FAILS_SAYING(xs_connect(pull, AT("nosuch0;192.0.2.1:5555")), ENODEV, "No such interface");
 	FAILS_SAYING(xs_bind(pull, text_of("inproc://%0400d", 0)), ENAMETOOLONG, "319");
-	FAILS(xs_bind(pull, AT(DEAD_ADDRESS ":5555")), EADDRNOTAVAIL);
+	FAILS_SAYING(xs_bind(pull, AT(DEAD_ADDRESS ":5555")), EADDRNOTAVAIL, "this host's");
+	FAILS_SAYING(xs_shutdown(pull, 7), EINVAL, "no endpoint with that ID");
 	set_int(pull, XS_IPV4ONLY, 0);
 	FAILS_SAYING(xs_connect(pull, AT("[fe80::1%%nosuch0]:5555")), ENODEV, "scope");
 	FAILS_SAYING(xs_connect(pull, AT("192.0.2.1;[::1]:5555")), EINVAL, "both");
@@ -206,6 +213,41 @@ TEST(multicast_checks_its_type_address_and_privilege)
 	become_user(1000);
 	FAILS_SAYING(xs_connect(sub, text_of("pgm://%s", group)), EPERM, "CAP_NET_RAW");
 	CHECK_EQ(xs_connect(sub, text_of("epgm://%s", group)), 1);
+}
+
+/* The source address of the first packet that a publisher on @interface sends to @group. */
+static const char *multicast_source(const char *scheme, const char *interface, const char *group)
+{
+	const struct sockaddr_ll link = {
+		.sll_family = AF_PACKET,
+		.sll_protocol = htons(ETH_P_ALL),
+		.sll_ifindex = if_nametoindex(setting("KXS_TEST_NETDEV")),
+	};
+	struct pollfd tap = { .fd = socket(AF_PACKET, SOCK_DGRAM, 0), .events = POLLIN };
+	struct ip header = {};
+	void *pub;
+
+	CHECK(!bind(tap.fd, (const struct sockaddr *)&link, sizeof(link)));
+	pub = dial(XS_PUB, text_of("%s://%s;%s:%d", scheme, interface, group, fresh_port()));
+	while (header.ip_dst.s_addr != inet_addr(group) || header.ip_p == IPPROTO_IGMP)
+		CHECK(poll(&tap, 1, PATIENCE) == 1 && read(tap.fd, &header, sizeof(header)) > 0);
+	close_socket(pub);
+	close(tap.fd);
+	return text_of("%s", inet_ntoa(header.ip_src));
+}
+
+TEST(multicast_leaves_from_the_address_that_was_given)
+{
+	const char *udp, *raw, *named;
+
+	shell("ip address add 192.0.2.77/24 dev $KXS_TEST_NETDEV");
+	udp = multicast_source("epgm", "192.0.2.77", "239.192.0.2");
+	raw = multicast_source("pgm", "192.0.2.77", "239.192.0.3");
+	named = multicast_source("epgm", setting("KXS_TEST_NETDEV"), "239.192.0.4");
+	shell("ip address del 192.0.2.77/24 dev $KXS_TEST_NETDEV");
+	check_text(udp, "192.0.2.77");
+	check_text(raw, "192.0.2.77");
+	check_text(named, setting("KXS_TEST_ADDR"));
 }
 
 TEST_HARNESS_MAIN

@@ -69,11 +69,12 @@ TEST(each_fault_has_its_errno)
 		NULL, "", "tcp", "tcp:/a:1", "://a", "tcp://", "inproc://", "tcp://a", "tcp://a:",
 		"tcp://a:80x", "tcp://a:89999", "tcp://a:-1", "tcp://a:+1", "tcp://a: 1",
 		"tcp://a:4294967376", "tcp://[::1]", "pgm://a;b:0", "epgm://a;b:*", "epgm://:1",
+		"ipc://@",
 	};
 	static const char *const not_dialled[] = {
 		"tcp://a:0", "tcp://a:*", "tcp://*:1", "tcp://:1", "tcp://a b:1", "tcp://[a]:1",
 		"tcp://256.0.0.1:1", "tcp://[::1:1", "tcp://[fe80::1%]:1", "tcp://a;:1",
-		"tcp://a;b;c:1", "tcp://a\n:1",
+		"tcp://a;b;c:1", "tcp://a\n:1", "ipc://*",
 	};
 	static const char *const unknown[] = { "TCP://a:1", "tc://a:1", "tcpx://a:1", "udp://a:1" };
 

@@ -135,6 +135,8 @@ static bool bind_interface(struct channel *channel, const struct channel_config 
 	struct pgm_interface_req_t interface = {
 		.ir_interface = network->ai_recv_addrs[0].gsr_interface,
 		.ir_scope_id = group->sin6_family == AF_INET6 ? group->sin6_scope_id : 0,
+		/* Without it, OpenPGM sends from the interface's first address. */
+		.ir_address = network->ai_recv_addrs[0].gsr_addr,
 	};
 	struct pgm_sockaddr_t own = { .sa_port = config->port };
 
