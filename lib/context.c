@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "bridge/bridge.h"
+#include "cancel_state.h"
 #include "filter.h"
 #include "handle.h"
 
@@ -17,7 +18,7 @@ void xs_version(int *major, int *minor, int *patch)
 		*patch = XS_VERSION_PATCH;
 }
 
-void *xs_init(void)
+static void *new_context(void)
 {
 	struct kxs_context_args args = { .size = sizeof(args) };
 	struct kxs_context *context;
@@ -32,9 +33,43 @@ void *xs_init(void)
 	}
 
 	context->fd = fd;
+	context->features = kxs_device_features(fd);
 	pthread_mutex_init(&context->lock, NULL);
 	kxs_handle_publish(context, KXS_MAGIC_CONTEXT);
 	return context;
+}
+
+void *xs_init(void)
+{
+	int state = cancel_disable();
+	void *context = new_context();
+
+	cancel_restore(state);
+	return context;
+}
+
+int kxs_require(void *handle, uint32_t features)
+{
+	const struct kxs_context *context = handle;
+
+	if (!kxs_handle_is(handle, KXS_MAGIC_CONTEXT))
+		return kxs_handle_fail(KXS_MAGIC_CONTEXT);
+	if (features & ~context->features)
+		return kxs_fail_because(ENOTSUP,
+					"The kxs module lacks that feature: upgrade and reload it");
+	return 0;
+}
+
+static void free_context(struct kxs_context *context)
+{
+	int state = cancel_disable();
+
+	kxs_bridge_stop(context);
+	kxs_plugins_free(context);
+	close(context->fd);
+	pthread_mutex_destroy(&context->lock);
+	kxs_handle_free(context);
+	cancel_restore(state);
 }
 
 int xs_term(void *handle)
@@ -43,16 +78,11 @@ int xs_term(void *handle)
 
 	if (!kxs_handle_is(handle, KXS_MAGIC_CONTEXT))
 		return kxs_handle_fail(KXS_MAGIC_CONTEXT);
-	if (kxs_ioctl(context->fd, KXS_IOC_TERM, NULL) < 0)
+	if (kxs_ioctl_blocking(context->fd, KXS_IOC_TERM, NULL) < 0)
 		return -1;
 	if (!kxs_handle_revoke(handle, KXS_MAGIC_CONTEXT))
 		return kxs_handle_fail(KXS_MAGIC_CONTEXT);
-
-	kxs_bridge_stop(context);
-	kxs_plugins_free(context);
-	close(context->fd);
-	pthread_mutex_destroy(&context->lock);
-	kxs_handle_free(context);
+	free_context(context);
 	return 0;
 }
 

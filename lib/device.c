@@ -33,7 +33,10 @@ static const struct meaning {
 	{ KXS_IOC_RECV, ECONNRESET, ECONNRESET,
 	  "The peer was lost before it replied: send the request again" },
 	{ KXS_IOC_WAIT, ECONNRESET, ECONNRESET,
-	  "A connection broke with messages unacknowledged: they may be lost" },
+	  "A connection ended with messages dropped or in doubt: kxs_get_socket() counts them" },
+	{ KXS_IOC_SEND, EINVAL, EINVAL,
+	  "XSUB sends only subscriptions, of one part: bytes 0 1 (or 0 2 to cancel), bytes 0 1 (prefix) or 0 2 (topic), the topic" },
+	{ ANY_REQUEST, E2BIG, ENOTSUP, "This call needs a newer kxs module: upgrade and reload it" },
 	{ KXS_IOC_RECV, ETIMEDOUT, ETIMEDOUT, "The survey's deadline has passed" },
 	{ KXS_IOC_EVENT, EINVAL, EINVAL,
 	  "The socket keeps no events: set KXS_EVENT_QUEUE before binding or connecting" },
@@ -56,6 +59,24 @@ int kxs_ioctl(int fd, unsigned long request, void *args)
 	int result = ioctl(fd, request, args);
 
 	return result < 0 ? explain(request, errno) : result;
+}
+
+int kxs_ioctl_blocking(int fd, unsigned long request, void *args)
+{
+	int type, result;
+
+	/* libc makes no ioctl() a cancellation point. */
+	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+	result = ioctl(fd, request, args);
+	pthread_setcanceltype(type, NULL);
+	return result < 0 ? explain(request, errno) : result;
+}
+
+uint32_t kxs_device_features(int fd)
+{
+	int features = ioctl(fd, KXS_IOC_FEATURES, 0UL);
+
+	return features < 0 ? 0 : features;
 }
 
 static const char *open_advice(int error)

@@ -1,18 +1,40 @@
 // SPDX-License-Identifier: MIT
 /* Waiting for what happens to connections, and deciding about peers. */
-#include "burst.h"
+#include <poll.h>
 
-int kxs_next_event(void *handle, struct kxs_event *event, int timeout)
+#include "burst.h"
+#include "inbox.h"
+#include "record.h"
+
+/* The wait takes nothing, so a cancelled thread loses no event. */
+static int take_event(const struct kxs_socket *socket, struct kxs_event *event, int timeout)
+{
+	struct pollfd events = { .fd = socket->fd, .events = POLLPRI };
+	struct kxs_deadline deadline = kxs_deadline_in(timeout);
+
+	while (kxs_ioctl(socket->fd, KXS_IOC_EVENT, event)) {
+		if (errno != EAGAIN || !kxs_deadline_left(&deadline))
+			return -1;
+		if (poll(&events, 1, kxs_deadline_left(&deadline)) < 0)
+			return kxs_fail(errno);
+	}
+	event->timeout_ms = timeout;
+	return 0;
+}
+
+int kxs_next_event_sized(void *handle, struct kxs_event *event, size_t size, int timeout)
 {
 	const struct kxs_socket *socket = kxs_socket_get(handle);
 
-	if (!socket)
+	if (!socket || kxs_record_clear(event, size, KXS_EVENT_SIZE_1))
 		return -1;
-	if (!event)
-		return kxs_fail(EFAULT);
-	*event = (struct kxs_event){ .size = sizeof(*event), .timeout_ms = timeout };
 	kxs_burst_end(socket);
-	return kxs_ioctl(socket->fd, KXS_IOC_EVENT, event);
+	return take_event(socket, event, timeout);
+}
+
+int (kxs_next_event)(void *socket, struct kxs_event *event, int timeout)
+{
+	return kxs_next_event_sized(socket, event, KXS_EVENT_SIZE_1, timeout);
 }
 
 static int wait_for(void *handle, enum kxs_wait_for what, int timeout)
@@ -23,7 +45,7 @@ static int wait_for(void *handle, enum kxs_wait_for what, int timeout)
 	if (!socket)
 		return -1;
 	kxs_burst_end(socket);
-	return kxs_ioctl(socket->fd, KXS_IOC_WAIT, &args);
+	return (timeout ? kxs_ioctl_blocking : kxs_ioctl)(socket->fd, KXS_IOC_WAIT, &args);
 }
 
 int kxs_wait_peer(void *socket, int timeout)
@@ -31,8 +53,36 @@ int kxs_wait_peer(void *socket, int timeout)
 	return wait_for(socket, KXS_WAIT_PEER, timeout);
 }
 
-int kxs_wait_input(void *socket, int timeout)
+static int wait_for_filtered_input(struct kxs_socket *socket, int timeout)
 {
+	struct kxs_deadline deadline = kxs_deadline_in(timeout);
+
+	for (;;) {
+		int ready = wait_for(socket, KXS_WAIT_INPUT, kxs_deadline_left(&deadline));
+
+		if (ready > 0 && (ready & POLLIN) && kxs_inbox_sift(socket, &deadline) &&
+		    errno == EAGAIN)
+			ready &= ~POLLIN;
+		if (ready)
+			return ready;
+		if (!kxs_deadline_left(&deadline))
+			return kxs_fail(EAGAIN);
+	}
+}
+
+int kxs_wait_input(void *handle, int timeout)
+{
+	struct kxs_socket *socket = kxs_socket_get(handle);
+	int ready;
+
+	if (!socket)
+		return -1;
+	if (kxs_inbox_has_begun(socket)) {
+		ready = wait_for(socket, KXS_WAIT_INPUT, 0);
+		return ready < 0 ? POLLIN : ready | POLLIN;
+	}
+	if (socket->filters)
+		return wait_for_filtered_input(socket, timeout);
 	return wait_for(socket, KXS_WAIT_INPUT, timeout);
 }
 

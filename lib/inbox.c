@@ -28,7 +28,7 @@ bool kxs_inbox_in_ring(struct kxs_socket *socket)
 {
 	struct kxs_receiver *rx = &socket->rx;
 
-	if (rx->rest != KXS_REST_NONE || rx->holding)
+	if (kxs_inbox_has_begun(socket))
 		return rx->rest == KXS_REST_RING;
 
 	/* One ringful at most, or a flood of unwanted messages could keep us here. */
@@ -41,6 +41,47 @@ bool kxs_inbox_in_ring(struct kxs_socket *socket)
 	return false;
 }
 
+#define NOTHING_YET UINT32_MAX
+
+struct receipt {
+	struct kxs_receiver *rx;
+	const struct kxs_recv_args *args;
+};
+
+/* The thread was cancelled as its part arrived: hold that for the socket's next receive. */
+static void keep_part(void *data)
+{
+	const struct receipt *receipt = data;
+	struct kxs_recv_args args = *receipt->args;
+	struct kxs_receiver *rx = receipt->rx;
+	void *room;
+
+	if (args.part_len == NOTHING_YET)
+		return;
+	if (args.flags & KXS_RECV_WHOLE) {
+		rx->holding = args.part_len <= args.len;
+		return;
+	}
+	args.part_len = MIN(args.part_len, args.len);
+	room = kxs_msg_renew((struct kxs_msg *)&rx->bounce, MAX(args.part_len, KXS_BOUNCE_SIZE));
+	if (!room)
+		return;
+	kxs_copy(room, (const void *)(uintptr_t)args.data, args.part_len);
+	rx->held = args;
+	rx->holding = true;
+}
+
+static int ask_and_wait(struct kxs_socket *socket, struct kxs_recv_args *args)
+{
+	struct receipt receipt = { &socket->rx, args };
+	int result;
+
+	pthread_cleanup_push(keep_part, &receipt);
+	result = kxs_ioctl_blocking(socket->fd, KXS_IOC_RECV, args);
+	pthread_cleanup_pop(false);
+	return result;
+}
+
 int kxs_inbox_ask(struct kxs_socket *socket, void *data, size_t len, uint32_t flags,
 		  struct kxs_recv_args *args)
 {
@@ -49,9 +90,12 @@ int kxs_inbox_ask(struct kxs_socket *socket, void *data, size_t len, uint32_t fl
 		.flags = flags,
 		.data = (uintptr_t)data,
 		.len = MIN(len, KXS_PART_LEN),
+		.part_len = NOTHING_YET,
 	};
 	kxs_burst_end(socket);
-	return kxs_ioctl(socket->fd, KXS_IOC_RECV, args);
+	if (flags & KXS_IO_DONTWAIT)
+		return kxs_ioctl(socket->fd, KXS_IOC_RECV, args);
+	return ask_and_wait(socket, args);
 }
 
 int kxs_inbox_fetch(struct kxs_socket *socket, uint32_t flags)
@@ -86,22 +130,17 @@ static int judge_held(struct kxs_socket *socket)
 	return 0;
 }
 
-static int sift(struct kxs_socket *socket, uint32_t flags, const struct kxs_deadline *deadline)
+int kxs_inbox_sift(struct kxs_socket *socket, const struct kxs_deadline *deadline)
 {
 	struct kxs_receiver *rx = &socket->rx;
 
-	while (rx->rest == KXS_REST_NONE && !rx->holding && !kxs_inbox_in_ring(socket)) {
+	while (!kxs_inbox_has_begun(socket) && !kxs_inbox_in_ring(socket)) {
 		if (kxs_deadline_passed(deadline))
 			return kxs_fail(EAGAIN);
-		if (kxs_inbox_fetch(socket, flags) || (rx->holding && judge_held(socket)))
+		if (kxs_inbox_fetch(socket, KXS_IO_DONTWAIT) || (rx->holding && judge_held(socket)))
 			return -1;
 	}
 	return 0;
-}
-
-int kxs_inbox_sift(struct kxs_socket *socket, const struct kxs_deadline *deadline)
-{
-	return sift(socket, KXS_IO_DONTWAIT, deadline);
 }
 
 int kxs_inbox_await(struct kxs_socket *socket, uint32_t flags)
@@ -114,12 +153,10 @@ int kxs_inbox_await(struct kxs_socket *socket, uint32_t flags)
 	if (!(flags & KXS_IO_DONTWAIT) && kxs_get_option(socket->fd, XS_RCVTIMEO, &timeout, &len))
 		return -1;
 	deadline = kxs_deadline_in(timeout);
-	if (timeout <= 0)
-		return sift(socket, flags, &deadline);
 
 	/* The kernel would start XS_RCVTIMEO afresh after each unwanted message. */
 	while (kxs_inbox_sift(socket, &deadline)) {
-		if (errno != EAGAIN || kxs_deadline_passed(&deadline))
+		if (errno != EAGAIN || !kxs_deadline_left(&deadline))
 			return -1;
 		if (poll(&input, 1, kxs_deadline_left(&deadline)) < 0)
 			return kxs_fail(errno);

@@ -12,6 +12,12 @@
 /* Does the ring have the next part? Passes over the messages that are not wanted. */
 bool kxs_inbox_in_ring(struct kxs_socket *socket);
 
+/* Would a receive give a part that the kernel's readiness does not show? */
+static inline bool kxs_inbox_has_begun(const struct kxs_socket *socket)
+{
+	return socket->rx.rest != KXS_REST_NONE || socket->rx.holding;
+}
+
 /* Is done with the oldest message of the ring. */
 void kxs_inbox_release(struct kxs_socket *socket);
 

@@ -23,6 +23,7 @@ enum kxs_magic {
 struct kxs_context {
 	enum kxs_magic magic;
 	int fd;
+	uint32_t features;		/* the module's */
 	pthread_mutex_t lock;		/* guards what follows */
 	struct kxs_bridge *bridge;	/* NULL until an endpoint needs it */
 	struct kxs_plugin *plugins;
@@ -101,6 +102,12 @@ int kxs_device_open(void);
 
 /* ioctl(), with EFSM and ETERM for the errnos that stand for them. */
 int kxs_ioctl(int fd, unsigned long request, void *args);
+
+/* The same as a cancellation point, for a call that may sleep. It may act after the call too. */
+int kxs_ioctl_blocking(int fd, unsigned long request, void *args);
+
+/* KXS_FEATURE_* of the module behind @fd. */
+uint32_t kxs_device_features(int fd);
 
 /* KXS_IOC_SETOPT and KXS_IOC_GETOPT. */
 int kxs_set_option(int fd, int name, const void *value, size_t len);

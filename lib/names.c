@@ -56,6 +56,8 @@ static const struct cause {
 	[KXS_CAUSE_SUBSCRIPTION_LIMIT] = { "subscription-limit",
 		"too many subscriptions, or one too long (max_subscriptions, KXS_TOPIC_MAX)" },
 	[KXS_CAUSE_CLOSED] = { "closed", "the socket or its endpoint was closed" },
+	[KXS_CAUSE_EXITED] = { "exited", "the program exited or was killed with its socket open" },
+	[KXS_CAUSE_MTU] = { "mtu", "the MTUs differ: give both interfaces the same" },
 	[KXS_CAUSE_FOREIGN] = { "foreign", "a foreign program, not kxs, owns that port" },
 	[KXS_CAUSE_NO_REASON] = { "no-reason", "no reason given: the listener may have gone away" },
 	[KXS_CAUSE_NO_LISTENER] = { "no-listener",

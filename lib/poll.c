@@ -22,8 +22,7 @@ static int evident_events(struct kxs_socket *socket, int events)
 {
 	int evident = 0;
 
-	if ((events & XS_POLLIN) &&
-	    (socket->rx.rest != KXS_REST_NONE || socket->rx.holding || kxs_inbox_in_ring(socket)))
+	if ((events & XS_POLLIN) && (kxs_inbox_has_begun(socket) || kxs_inbox_in_ring(socket)))
 		evident |= XS_POLLIN;
 	if ((events & XS_POLLOUT) && (socket->tx.gather.parts || kxs_tx_granted(socket)))
 		evident |= XS_POLLOUT;
@@ -125,23 +124,30 @@ static int poll_items(xs_pollitem_t *items, struct pollfd *fds, int count, int t
 	}
 }
 
+static int poll_many(xs_pollitem_t *items, int count, int timeout)
+{
+	struct pollfd *fds = calloc(count, sizeof(*fds));
+	int ready;
+
+	if (!fds)
+		return kxs_fail(ENOMEM);
+	pthread_cleanup_push(free, fds);
+	ready = poll_items(items, fds, count, timeout);
+	pthread_cleanup_pop(true);
+	return ready;
+}
+
 int xs_poll(xs_pollitem_t *items, int count, int timeout)
 {
-	struct pollfd few[ITEMS_ON_STACK], *fds = few;
-	int ready;
+	struct pollfd few[ITEMS_ON_STACK];
 
 	if (count < 0)
 		return kxs_fail(EINVAL);
 	if (count && !items)
 		return kxs_fail(EFAULT);
-	if (count > ITEMS_ON_STACK)
-		fds = calloc(count, sizeof(*fds));
-	if (!fds)
-		return kxs_fail(ENOMEM);
 
 	kxs_burst_end(NULL);
-	ready = poll_items(items, fds, count, timeout);
-	if (fds != few)
-		free(fds);
-	return ready;
+	if (count > ITEMS_ON_STACK)
+		return poll_many(items, count, timeout);
+	return poll_items(items, few, count, timeout);
 }

@@ -60,7 +60,7 @@ static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len
 {
 	struct kxs_send_args args = {
 		.size = sizeof(args),
-		.flags = flags,
+		.flags = flags | KXS_IO_DONTWAIT,
 		.head_len = socket->tx.gather.len,
 		.len = len,
 		.head = (uintptr_t)socket->tx.gather.stream,
@@ -69,7 +69,15 @@ static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len
 
 	/* This is the one call that may lower the grant. */
 	socket->tx.count_limit = socket->tx.count;
-	return kxs_ioctl(socket->fd, KXS_IOC_SEND, &args);
+	if (!kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
+		return 0;
+	if (errno != EAGAIN || (flags & KXS_IO_DONTWAIT))
+		return -1;
+	args.flags = flags;
+	/* Cancelled after sending its last part, a message would leave its others gathered. */
+	if (args.head_len)
+		return kxs_ioctl(socket->fd, KXS_IOC_SEND, &args);
+	return kxs_ioctl_blocking(socket->fd, KXS_IOC_SEND, &args);
 }
 
 static bool send_by_ring(struct kxs_socket *socket, const void *data, size_t len)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bridge/bridge.h"
+#include "cancel_state.h"
 #include "compiler.h"
 #include "filter.h"
 #include "handle.h"
@@ -86,28 +87,33 @@ static int open_socket(struct kxs_socket *socket, struct kxs_context *context, i
 void *xs_socket(void *context, int type)
 {
 	struct kxs_socket *socket;
+	int state;
 
 	/* Pinned, or xs_term() in another thread could close the context's fd under us. */
 	if (!kxs_handle_pin(context, KXS_MAGIC_CONTEXT)) {
 		kxs_handle_fail(KXS_MAGIC_CONTEXT);
 		return NULL;
 	}
+	state = cancel_disable();
 	socket = kxs_handle_alloc();
 	if (socket && open_socket(socket, context, type)) {
 		kxs_handle_free(socket);
 		socket = NULL;
 	}
 	kxs_handle_unpin(context);
+	cancel_restore(state);
 	return socket;
 }
 
 int xs_close(void *handle)
 {
 	struct kxs_socket *socket = handle;
+	int state;
 
 	if (!kxs_handle_revoke(handle, KXS_MAGIC_SOCKET))
 		return kxs_handle_fail(KXS_MAGIC_SOCKET);
 
+	state = cancel_disable();
 	kxs_filters_free(socket);
 	kxs_bridge_close_socket(socket);
 	/* This may let xs_term() finish: the context and its plug-ins are not ours any more. */
@@ -118,6 +124,7 @@ int xs_close(void *handle)
 	free(socket->tx.gather.stream);
 	xs_msg_close(&socket->rx.bounce);
 	kxs_handle_free(socket);
+	cancel_restore(state);
 	return 0;
 }
 

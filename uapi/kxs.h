@@ -5,6 +5,9 @@
  * Every ioctl struct starts with its size as the caller knows it, and with
  * flags. Unknown flags and reserved fields must be zero. Fields marked "out"
  * are ignored on the way in. Layouts are the same for 32-bit programs.
+ *
+ * A struct grows only at its end. The module takes any size from the first
+ * release's up, reads what is missing as zero, and writes no more than that size.
  */
 #ifndef _UAPI_KXS_H
 #define _UAPI_KXS_H
@@ -14,6 +17,11 @@
 
 #define KXS_ABI_VERSION		1
 #define KXS_DEVICE		"/dev/kxs"
+
+/* What KXS_IOC_FEATURES returns. The first release has none, and fails it with ENOTTY. */
+#define KXS_FEATURE_IN_DOUBT	0x1	/* in_doubt, unacked_bytes and failed_ns */
+#define KXS_FEATURE_DEADLINE	0x2	/* deadline_ns */
+#define KXS_FEATURE_PIPE_REPORT	0x4	/* KXS_PIPE_REPORTS and KXS_IOC_PIPE_REPORT */
 
 #define KXS_ENDPOINT_MAX	320	/* an endpoint's text, with its NUL */
 #define KXS_IDENTITY_MAX	255
@@ -83,6 +91,8 @@ enum kxs_cause {
 	KXS_CAUSE_CONNECTION_LIMIT = 17,	/* max_user_connections */
 	KXS_CAUSE_SUBSCRIPTION_LIMIT = 18,	/* max_subscriptions, KXS_TOPIC_MAX */
 	KXS_CAUSE_CLOSED = 19,		/* the socket or the endpoint was closed */
+	KXS_CAUSE_EXITED = 20,		/* the process ended with the socket open */
+	KXS_CAUSE_MTU = 21,		/* code is the listener's RDMA MTU; data names both */
 	KXS_CAUSE_LAST_DECISION = 63,
 
 	/* What this host saw. */
@@ -337,6 +347,10 @@ struct kxs_shutdown_args {
 /* Leave a part that is longer than len in place, and only report its size. */
 #define KXS_RECV_WHOLE		0x2
 
+/*
+ * Set deadline_ns to 0 for each new call. The module stores the end of the timeout
+ * there when a signal interrupts it, so that a restarted call does not start afresh.
+ */
 struct kxs_send_args {
 	__u32 size;
 	__u32 flags;
@@ -344,6 +358,7 @@ struct kxs_send_args {
 	__u32 len;
 	__aligned_u64 head;	/* all parts but the last, as a part stream */
 	__aligned_u64 data;	/* the bytes of the last part */
+	__aligned_u64 deadline_ns;
 };
 
 #define KXS_RESULT_RING		0x1	/* nothing was copied: look in the ring */
@@ -359,15 +374,16 @@ struct kxs_recv_args {
 	__u32 part_len;		/* out */
 	__u32 result;		/* out */
 	__u32 peer;		/* out */
+	__aligned_u64 deadline_ns;
 };
 
 /* The argument of KXS_IOC_KICK, by value. */
 #define KXS_KICK_BURST		0x1	/* more sends follow: start a burst */
 
-/* KXS_WAIT_FLUSHED gives ECONNRESET, once, after a connection broke with output unacknowledged. */
+/* KXS_WAIT_FLUSHED gives ECONNRESET, once, after a connection's end dropped or left in doubt. */
 enum kxs_wait_for {
 	KXS_WAIT_PEER,		/* some peer is connected */
-	KXS_WAIT_FLUSHED,	/* all that was sent has left, and was acknowledged on rdma:// */
+	KXS_WAIT_FLUSHED,	/* all that was sent has been delivered */
 	KXS_WAIT_INPUT		/* the fd has POLLIN or POLLPRI; the ioctl returns which */
 };
 
@@ -376,6 +392,7 @@ struct kxs_wait_args {
 	__u32 flags;
 	__u32 what;
 	__s32 timeout_ms;	/* -1: for ever. EAGAIN when it runs out */
+	__aligned_u64 deadline_ns;
 };
 
 enum kxs_event_type {
@@ -456,6 +473,8 @@ struct kxs_socket_info {
 	__aligned_u64 memory;	/* bytes held for queues and subscriptions */
 	struct kxs_traffic traffic;	/* of all peers, past ones too */
 	char comm[16];
+	__aligned_u64 in_doubt;	/* of traffic.sent: not known to have arrived, and never will be */
+	__aligned_u64 unacked_bytes;	/* in the bridge's sockets, as of the latest flush */
 };
 
 enum kxs_endpoint_state {
@@ -479,6 +498,7 @@ struct kxs_endpoint_info {
 	struct kxs_addr failed_peer;
 	struct kxs_reason last_failure;	/* stays when a later try succeeds */
 	char text[KXS_ENDPOINT_MAX];
+	__aligned_u64 failed_ns;	/* when last_failure was, in CLOCK_REALTIME */
 };
 
 enum kxs_peer_state {
@@ -564,6 +584,9 @@ struct kxs_attach_args {
 	struct kxs_addr addr;	/* the peer's, if it has one */
 };
 
+/* The bridge answers each POLLPRI with a report. Without this, what it reads is delivered. */
+#define KXS_PIPE_REPORTS	0x1
+
 struct kxs_pipe_start_args {
 	__u32 size;
 	__u32 flags;
@@ -580,10 +603,26 @@ struct kxs_pipe_end_args {
 	__s32 error;
 };
 
+#define KXS_REPORT_ACKED	0x1	/* the peer's host has all that was read from the fd */
+#define KXS_REPORT_RESET	0x2	/* the peer discarded an unknown amount of it */
+#define KXS_REPORT_IDLE		0x4	/* no input waits to be written */
+#define KXS_REPORT_DEAF		0x8	/* the peer can take no more, but input may remain */
+
+/* What the report's ioctl returns once the socket has discarded input, or is going to. */
+#define KXS_PIPE_DISCARDS	0x1
+
+struct kxs_pipe_report_args {
+	__u32 size;
+	__u32 flags;
+	__u32 unacked_bytes;
+	__u32 reserved;
+};
+
 #define KXS_IOC_TYPE		0xbd
 
 /* On any open of the device. VERSION returns KXS_ABI_VERSION. */
 #define KXS_IOC_VERSION		_IO(KXS_IOC_TYPE, 0)
+#define KXS_IOC_FEATURES	_IO(KXS_IOC_TYPE, 25)
 #define KXS_IOC_SOCKET_INFO	_IO(KXS_IOC_TYPE, 1)	/* struct kxs_socket_info */
 #define KXS_IOC_ENDPOINT_INFO	_IO(KXS_IOC_TYPE, 2)	/* struct kxs_endpoint_info */
 #define KXS_IOC_PEER_INFO	_IO(KXS_IOC_TYPE, 3)	/* struct kxs_peer_info */
@@ -614,5 +653,15 @@ struct kxs_pipe_end_args {
 /* On a user pipe. */
 #define KXS_IOC_PIPE_START	_IO(KXS_IOC_TYPE, 23)	/* struct kxs_pipe_start_args */
 #define KXS_IOC_PIPE_END	_IO(KXS_IOC_TYPE, 24)	/* struct kxs_pipe_end_args */
+#define KXS_IOC_PIPE_REPORT	_IO(KXS_IOC_TYPE, 26)	/* struct kxs_pipe_report_args */
+
+/* The sizes in the first release of the structs that have grown, or that programs allocate. */
+#define KXS_SEND_ARGS_SIZE_1		32
+#define KXS_RECV_ARGS_SIZE_1		32
+#define KXS_WAIT_ARGS_SIZE_1		16
+#define KXS_SOCKET_INFO_SIZE_1		144
+#define KXS_ENDPOINT_INFO_SIZE_1	616
+#define KXS_PEER_INFO_SIZE_1		400
+#define KXS_EVENT_SIZE_1		992
 
 #endif /* _UAPI_KXS_H */

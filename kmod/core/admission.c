@@ -45,7 +45,7 @@ static bool address_allowed(const struct kxs_options *options, const struct kxs_
 
 bool kxs_socket_full(const struct kxs_socket *sock, enum kxs_cause *cause)
 {
-	unsigned int peers = sock->links[KXS_LINK_ADMITTED] + sock->links[KXS_LINK_UP];
+	unsigned int peers = kxs_socket_places_taken(sock);
 
 	if ((sock->pattern->flags & KXS_PATTERN_ONE_PEER) && peers)
 		*cause = KXS_CAUSE_PAIR_TAKEN;
@@ -101,6 +101,15 @@ static bool refuse(struct kxs_reason *reason, enum kxs_cause cause, u32 retry_ms
 	return false;
 }
 
+/* PAIR's peer may be dead. A dialler that cannot be told to come back waits to find out. */
+static bool may_wait_for_place(const struct kxs_endpoint *ep)
+{
+	const struct kxs_link *holder = kxs_challenge_holder(ep->sock, &(struct kxs_identity){});
+
+	return holder && holder->reporting && ep->transport->bridged &&
+	       kxs_socket_places_taken(ep->sock) == 1;
+}
+
 /* Strangers are turned away first, so they learn nothing of the socket. */
 static bool judge(const struct kxs_endpoint *ep, const struct kxs_request *request,
 		  struct kxs_reason *reason)
@@ -126,13 +135,15 @@ static bool judge(const struct kxs_endpoint *ep, const struct kxs_request *reque
 		return refuse(reason, KXS_CAUSE_WRONG_TYPE, KXS_RETRY_NEVER);
 	if (options->drain)
 		return refuse(reason, KXS_CAUSE_DRAINING, options->drain);
-	if (kxs_socket_full(sock, &cause))
+	if (kxs_socket_full(sock, &cause) &&
+	    (cause != KXS_CAUSE_PAIR_TAKEN || !may_wait_for_place(ep)))
 		return refuse(reason, cause, CROWDED_RETRY_MS);
 	if (kxs_socket_short_of_memory(sock))
 		return refuse(reason, KXS_CAUSE_NO_MEMORY, CROWDED_RETRY_MS);
 	if (crowded(ep))
 		return refuse(reason, KXS_CAUSE_BUSY, CROWDED_RETRY_MS);
-	return true;
+	*reason = request->advice;
+	return !reason->cause;
 }
 
 /* Records a refusal, by either side. */
@@ -223,9 +234,9 @@ int kxs_admission_drop(struct kxs_socket *sock, u32 peer, const struct kxs_refus
 	struct kxs_pipe *pipe = kxs_pipe_find(sock, peer);
 	struct kxs_reason reason;
 
-	if (!pipe || !pipe->link)
+	if (!pipe || !pipe->link || pipe->link->dropped)
 		return -ENOENT;
 	reason_from(&reason, KXS_CAUSE_DROPPED, refusal);
-	kxs_link_leave(pipe->link, &reason);
+	kxs_link_drop(pipe->link, &reason);
 	return 0;
 }

@@ -52,8 +52,11 @@
 #include "core/queue.h"
 #include "core/stream.h"
 
-/* How long the output of a dead process may linger. */
+#define KXS_FEATURES	(KXS_FEATURE_IN_DOUBT | KXS_FEATURE_DEADLINE | KXS_FEATURE_PIPE_REPORT)
+
+/* How long the output of a dead process may linger, and the output for a dropped peer. */
 #define KXS_ORPHAN_MS		30000
+#define KXS_DROPPED_MS		5000
 
 /* What a queue may hold even when memory is tight. */
 #define KXS_QUEUE_FLOOR		SZ_64K
@@ -156,6 +159,8 @@ struct kxs_front_ops {
 	void (*input)(struct kxs_socket *sock);
 	/* The pattern may no longer want some of the input that the front holds. */
 	void (*refilter)(struct kxs_socket *sock);
+	/* Adds the messages that were accepted, but are in no pipe yet. */
+	void (*add_waiting)(struct kxs_socket *sock, struct kxs_traffic *sum);
 };
 
 struct kxs_socket {
@@ -163,6 +168,7 @@ struct kxs_socket {
 	unsigned int todo;
 	__poll_t wake;
 	bool closed;
+	bool orphan;			/* closed only by the end of its process */
 	bool terminating;
 	const struct kxs_pattern *pattern;
 	const struct kxs_front_ops *front_ops;
@@ -180,7 +186,9 @@ struct kxs_socket {
 	struct kxs_pipe *reading;	/* its first message is being read part by part */
 	unsigned int stalled_pipes;
 	unsigned int flushers;
-	bool output_in_doubt;		/* until a flush has reported it */
+	bool output_lost;		/* until a flush has reported it */
+	unsigned int unsettled_links;	/* have left their pipes with output unconfirmed */
+	unsigned int vacated_links;	/* are up, but hold no name or place */
 	struct rb_root pipes_by_id;	/* all of them */
 	u32 last_peer_id;
 	unsigned int links[KXS_LINK_STATES];
@@ -199,6 +207,7 @@ struct kxs_socket {
 	u32 events_lost_lately;
 	u64 events_lost;
 	u32 refusals;
+	u64 in_doubt;
 	struct kxs_traffic past;	/* what no present pipe accounts for */
 
 	struct kref refs;
@@ -237,6 +246,7 @@ struct kxs_endpoint {
 	u8 busy_doublings;		/* of the advice in the next BUSY */
 	u32 failures;
 	struct kxs_reason last_failure;
+	u64 failed_ns;
 	struct kxs_addr failed_peer;
 	struct kxs_addr addr;
 	struct kxs_addr source;
@@ -259,6 +269,23 @@ struct kxs_link {
 	bool incoming;
 	bool answered;			/* it does not wait for the bridge */
 	bool reported;			/* its end has been acted on */
+	bool blocked;			/* its work must not run: see kxs_link_block() */
+	bool sending;			/* it is up, and its peer still takes messages */
+	bool dropped;			/* by the program; its output lingers */
+	bool vacated;			/* dropped, or its peer takes no more */
+	bool discards;			/* input has been thrown away, or will be */
+	bool announces;			/* its peer says when it closes, whatever is queued */
+	bool unsettled;			/* it counts in socket->unsettled_links */
+	bool settled;			/* what is in doubt has been counted */
+	bool reporting;			/* inquire() leads to idle_reports */
+	u8 idle_reports;		/* in a row that found no input waiting */
+	u8 challenges;			/* times it has waited for a holder to prove alive */
+	/* In messages: given to the transport; known to have arrived; queued as input. */
+	unsigned long taken, confirmed, received;
+	u32 unacked_bytes;
+	unsigned long up_since;
+	unsigned long linger_until;	/* once dropped */
+	unsigned long challenged_until;
 	struct list_head woken;
 	struct kxs_endpoint *ep;
 	struct list_head node;
@@ -343,7 +370,7 @@ void kxs_socket_put(struct kxs_socket *sock);
 struct kxs_socket *kxs_socket_next(u32 id);
 void kxs_socket_settle(struct kxs_socket *sock);
 void kxs_socket_starved(struct kxs_socket *sock);
-void kxs_socket_close(struct kxs_socket *sock, bool orphan);
+void kxs_socket_close(struct kxs_socket *sock);
 void kxs_sockets_abort(void);
 
 static inline void kxs_socket_lock(struct kxs_socket *sock)
@@ -413,6 +440,23 @@ void kxs_hand_off_finish(struct kxs_socket *sock);
 bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state);
 void kxs_link_admit(struct kxs_link *link);
 
+/* delivery.c, beside the upcalls in pattern.h and transport.h; all need the lock. */
+void kxs_note_loss(struct kxs_socket *sock, struct kxs_pipe *pipe, u32 count);
+void kxs_link_await_settling(struct kxs_link *link);
+bool kxs_socket_flushed(struct kxs_socket *sock);
+
+/* departure.c, beside the upcalls in transport.h; all need the lock. */
+void kxs_link_drop(struct kxs_link *link, const struct kxs_reason *reason);
+struct kxs_link *kxs_challenge_holder(struct kxs_socket *sock, const struct kxs_identity *identity);
+bool kxs_link_outwait(struct kxs_link *link, struct kxs_link *holder);
+bool kxs_link_challenged(const struct kxs_link *link);
+
+/* The links that hold, or are about to take, a peer's place. */
+static inline unsigned int kxs_socket_places_taken(const struct kxs_socket *sock)
+{
+	return sock->links[KXS_LINK_ADMITTED] + sock->links[KXS_LINK_UP] - sock->vacated_links;
+}
+
 /* admission.c; all need the lock. */
 bool kxs_socket_full(const struct kxs_socket *sock, enum kxs_cause *cause);
 bool kxs_socket_short_of_memory(const struct kxs_socket *sock);
@@ -450,7 +494,6 @@ void kxs_pipe_add_traffic(const struct kxs_pipe *pipe, struct kxs_traffic *sum);
 void kxs_pipe_update_writable(struct kxs_pipe *pipe);
 void kxs_pipe_drop_started(struct kxs_pipe *pipe);
 void kxs_socket_lift_marks(struct kxs_socket *sock);
-bool kxs_socket_flushed(struct kxs_socket *sock);
 void kxs_pipe_drop_partial(struct kxs_pipe *pipe);
 void kxs_pipe_resume(struct kxs_pipe *pipe);
 void kxs_pipe_feed(struct kxs_pipe *pipe);

@@ -84,6 +84,7 @@ void kxs_endpoint_note_failure(struct kxs_endpoint *ep, const struct kxs_peer *p
 			       const struct kxs_reason *reason)
 {
 	ep->last_failure = *reason;
+	ep->failed_ns = ktime_get_real_ns();
 	ep->last_failure.local_type = ep->sock->pattern->type;
 	ep->last_failure.peer_type = peer ? peer->type : KXS_TYPE_UNKNOWN;
 	ep->failed_peer = peer ? peer->addr : (struct kxs_addr){};
@@ -144,8 +145,7 @@ void kxs_endpoint_lost(struct kxs_endpoint *ep, enum kxs_cause cause)
 static bool must_wait_turn(const struct kxs_socket *sock)
 {
 	return (sock->pattern->flags & KXS_PATTERN_ONE_PEER) &&
-	       sock->links[KXS_LINK_DIALLING] + sock->links[KXS_LINK_ADMITTED] +
-	       sock->links[KXS_LINK_UP];
+	       sock->links[KXS_LINK_DIALLING] + kxs_socket_places_taken(sock);
 }
 
 static void start_try(struct kxs_endpoint *ep, struct kxs_link *link)
@@ -422,6 +422,19 @@ int kxs_endpoint_add(struct kxs_socket *sock, struct kxs_endpoint_args *args, bo
 	return err;
 }
 
+/* What the send ring holds has been accepted. If no other pipe can take it, it lingers here. */
+static void take_over_ring(struct kxs_endpoint *ep)
+{
+	struct kxs_socket *sock = ep->sock;
+	struct kxs_pipe *pipe;
+
+	list_for_each_entry(pipe, &sock->pipes, sock_node)
+		if (pipe->ep != ep && !pipe->closing)
+			return;
+	kxs_socket_lift_marks(sock);
+	sock->front_ops->output(sock);
+}
+
 int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id)
 {
 	struct kxs_endpoint *ep, *found = NULL;
@@ -433,8 +446,10 @@ int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id)
 			found = ep;
 	kxs_socket_lock(sock);
 	err = kxs_socket_error(sock) ?: found ? 0 : -EINVAL;
-	if (!err)
+	if (!err) {
+		take_over_ring(found);
 		kxs_endpoint_stop(found, sock->options.linger);
+	}
 	kxs_socket_unlock(sock);
 	if (!err)
 		kxs_endpoint_unlisten(found);

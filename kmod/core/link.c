@@ -36,6 +36,8 @@ static bool change_state(struct kxs_link *link, enum kxs_link_state state)
 	if (link->state != KXS_LINK_NEW)
 		sock->links[link->state]--;
 	sock->links[state]++;
+	sock->vacated_links -= link->vacated && link->state == KXS_LINK_UP;
+	link->sending = state == KXS_LINK_UP;
 	WRITE_ONCE(link->state, state);
 	trace_kxs_connection(link);
 	kxs_link_wake(link);
@@ -55,6 +57,38 @@ void kxs_link_schedule(struct kxs_link *link)
 		queue_work(kxs_link_wq, &link->work);
 }
 
+void kxs_link_unblock(struct kxs_link *link)
+{
+	link->blocked = false;
+	if (link->state == KXS_LINK_DEAD)
+		queue_work(kxs_link_wq, &link->work);
+}
+
+static bool is_goodbye(const struct kxs_reason *reason)
+{
+	return reason->cause == KXS_CAUSE_CLOSED || reason->cause == KXS_CAUSE_EXITED;
+}
+
+struct kxs_reason kxs_link_farewell(const struct kxs_link *link)
+{
+	const struct kxs_reason *reason = &link->reason;
+
+	if (reason->cause && reason->cause <= KXS_CAUSE_LAST_DECISION && !is_goodbye(reason))
+		return *reason;
+	return (struct kxs_reason){
+		.cause = link->sock->orphan ? KXS_CAUSE_EXITED : KXS_CAUSE_CLOSED,
+	};
+}
+
+/* A bridged peer that turns us away looks like one that accepts and then closes. */
+static bool proved_good(const struct kxs_link *link)
+{
+	unsigned long trial = msecs_to_jiffies(link->ep->options.connect_timeout);
+
+	return link->received || time_is_before_jiffies(link->up_since + trial) ||
+	       (is_goodbye(&link->reason) && (!link->transport->bridged || link->confirmed));
+}
+
 static bool is_refusal(const struct kxs_link *link)
 {
 	const struct kxs_reason *reason = &link->reason;
@@ -62,7 +96,7 @@ static bool is_refusal(const struct kxs_link *link)
 	if (link->pipe)
 		return !link->incoming && reason->retry_ms == KXS_RETRY_NEVER;
 	return reason->cause == KXS_CAUSE_FOREIGN ||
-	       (reason->cause <= KXS_CAUSE_LAST_DECISION && reason->cause != KXS_CAUSE_CLOSED);
+	       (reason->cause <= KXS_CAUSE_LAST_DECISION && !is_goodbye(reason));
 }
 
 /* Tells the program, the pattern and the endpoint that the link is over. */
@@ -89,6 +123,8 @@ static void report_end(struct kxs_link *link)
 	}
 	if (dialled) {
 		ep->dial = NULL;
+		if (pipe && proved_good(link))
+			ep->backoff_ms = 0;
 		if (!link->answered)
 			kxs_errand_order(ep, KXS_ORDER_CANCEL, link->peer.id);
 	}
@@ -102,7 +138,7 @@ void kxs_link_end(struct kxs_link *link, const struct kxs_reason *reason)
 {
 	if (link->state == KXS_LINK_DEAD)
 		return;
-	if (!link->reported)
+	if (!link->reported && !link->dropped)
 		link->reason = *reason;
 	change_state(link, KXS_LINK_DEAD);
 	/* A pipe stays until the teardown has brought in the last of its input. */
@@ -122,7 +158,8 @@ void kxs_link_leave(struct kxs_link *link, const struct kxs_reason *reason)
 	if (link->reported)
 		return;
 	/* Also when dead: a goodbye found during the teardown is the better reason. */
-	link->reason = *reason;
+	if (!link->dropped)
+		link->reason = *reason;
 	if (!change_state(link, KXS_LINK_LEAVING))
 		change_state(link, KXS_LINK_DEAD);
 	report_end(link);
@@ -144,12 +181,18 @@ void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
 	enum kxs_cause cause = KXS_CAUSE_NONE;
 	struct kxs_socket *sock = link->sock;
 	struct kxs_endpoint *ep = link->ep;
+	struct kxs_link *holder;
 	struct kxs_pipe *pipe;
 
 	if (!(transitions[link->state] & TO(UP)))
 		return;
+	holder = kxs_challenge_holder(sock, identity);
 	if (identity->len && !identity->bytes[0])
 		cause = KXS_CAUSE_PROTOCOL;
+	else if (holder && kxs_link_outwait(link, holder))
+		return;
+	else if (holder && (sock->pattern->flags & KXS_PATTERN_ONE_PEER))
+		cause = KXS_CAUSE_PAIR_TAKEN;
 	else if (!link->incoming && (sock->pattern->flags & KXS_PATTERN_ONE_PEER))
 		kxs_socket_full(sock, &cause);
 	if (cause) {
@@ -167,13 +210,25 @@ void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
 		return;
 	}
 	change_state(link, KXS_LINK_UP);
-	if (!link->incoming) {
+	link->up_since = jiffies;
+	if (!link->incoming)
 		ep->state = KXS_ENDPOINT_CONNECTED;
-		ep->backoff_ms = 0;
-	}
 	kxs_count(KXS_COUNT_CONNECTS, 1);
 	kxs_event_add_pipe(pipe, KXS_EVENT_CONNECTED, NULL);
 	sock->wake |= KXS_WAKE_STATE;
+}
+
+static void tick(struct kxs_link *link)
+{
+	if (link->dropped && time_is_before_eq_jiffies(link->linger_until)) {
+		kxs_link_leave(link, &link->reason);
+		return;
+	}
+	kxs_pipe_trim(link->pipe);
+	if (link->transport->tick)
+		mod_timer(&link->timer, jiffies + link->transport->tick(link));
+	if (link->dropped)
+		timer_reduce(&link->timer, link->linger_until);
 }
 
 static void link_timer(struct timer_list *timer)
@@ -185,11 +240,12 @@ static void link_timer(struct timer_list *timer)
 		/* The state changed while this waited for the lock. */
 	} else if (link->state == KXS_LINK_ASKING) {
 		kxs_link_fail(link, KXS_CAUSE_UNDECIDED, 0);
-	} else if (link->state != KXS_LINK_UP) {
+	} else if (link->state == KXS_LINK_UP) {
+		tick(link);
+	} else if (link->state < KXS_LINK_UP && link->challenges) {
+		kxs_link_wake(link);
+	} else {
 		kxs_link_fail(link, link->timeout_cause, 0);
-	} else if (link->transport->tick) {
-		kxs_pipe_trim(link->pipe);
-		mod_timer(timer, jiffies + link->transport->tick(link));
 	}
 	kxs_socket_unlock(link->sock);
 }
@@ -206,6 +262,7 @@ static void tear_down(struct kxs_link *link)
 
 	kxs_socket_lock(sock);
 	report_end(link);
+	kxs_link_settle(link);
 	list_del(&link->node);
 	sock->links[KXS_LINK_DEAD]--;
 	kxs_endpoint_check(link->ep);
@@ -221,10 +278,14 @@ static void link_work(struct work_struct *work)
 {
 	struct kxs_link *link = container_of(work, struct kxs_link, work);
 	enum kxs_link_state state;
+	bool blocked;
 
 	kxs_socket_lock(link->sock);
 	state = link->state;
+	blocked = link->blocked;
 	kxs_socket_unlock(link->sock);
+	if (blocked)
+		return;
 	if (state == KXS_LINK_DEAD)
 		tear_down(link);
 	else if (link->transport->advance)

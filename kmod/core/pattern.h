@@ -40,6 +40,7 @@ enum kxs_pattern_flags {
 	KXS_PATTERN_ONE_PEER = BIT(4),
 	KXS_PATTERN_ENVELOPES = BIT(5),		/* its peers' messages carry one */
 	KXS_PATTERN_RAW = BIT(6),		/* and the program sees it */
+	KXS_PATTERN_REPLAYS = BIT(7),		/* each connection gets its output afresh */
 };
 
 struct kxs_pattern {
@@ -60,6 +61,8 @@ struct kxs_pattern {
 	enum kxs_cause (*up)(struct kxs_pipe *pipe);	/* a cause turns the peer away */
 	void (*down)(struct kxs_pipe *pipe);
 	void (*remove)(struct kxs_pipe *pipe);
+	/* The pipe that has the name or the place that a peer with @identity needs, or NULL. */
+	struct kxs_pipe *(*holder)(struct kxs_socket *sock, const struct kxs_identity *identity);
 	/* Whole messages have arrived. With neither this nor peek(), input is ignored. */
 	void (*input)(struct kxs_pipe *pipe);
 
@@ -87,6 +90,12 @@ static inline bool kxs_pattern_talks_to(const struct kxs_pattern *pattern, u8 ty
 	return type < KXS_TYPE_COUNT && (pattern->peers & BIT(type));
 }
 
+/* It has a peer that takes messages, and may go on doing so. */
+static inline bool kxs_pipe_has_peer(const struct kxs_pipe *pipe)
+{
+	return pipe->link && !pipe->link->vacated;
+}
+
 /* Output. A pipe that is not writable takes more only when its pattern insists. */
 static inline bool kxs_pipe_writable(const struct kxs_pipe *pipe)
 {
@@ -103,8 +112,9 @@ int kxs_pipe_send(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len
 		  struct kxs_msg *msg);
 int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
 		       const struct kxs_msg *msg);
-/* Counts messages as dropped: for @pipe, which may be NULL. */
+/* Counts messages dropped at a full queue or for want of a route. @pipe may be NULL. */
 void kxs_note_drops(struct kxs_socket *sock, struct kxs_pipe *pipe, u32 count);
+/* For a connection's end: this also fails the next flush. */
 void kxs_pipe_drop_output(struct kxs_pipe *pipe);
 void kxs_pipe_move_output(struct kxs_pipe *to, struct kxs_pipe *from);
 

@@ -151,6 +151,7 @@ void kxs_pipe_disconnect(struct kxs_pipe *pipe)
 {
 	struct kxs_socket *sock = pipe->sock;
 
+	kxs_link_await_settling(pipe->link);
 	pipe->link->pipe = NULL;
 	pipe->link = NULL;
 	kxs_pipe_drop_partial(pipe);

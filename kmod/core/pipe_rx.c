@@ -7,21 +7,32 @@
 /* How long a peer may wait for the memory to finish a message. */
 #define STARVED_LIMIT_MS	5000
 
+/* More than TCP's buffers at both ends hold by default. */
+#define CHALLENGE_BYTES		SZ_16M
+
+static bool ignores_input(const struct kxs_link *link)
+{
+	return link->sock->closed || link->dropped;
+}
+
 static u32 room(const struct kxs_pipe *pipe)
 {
 	u32 unread = pipe->rx_messages + pipe->rx_held;
 
-	/* Input is thrown away then: invite it only lest the peer block and not read ours. */
-	if (pipe->sock->closed)
-		return pipe->tx.len ? INT_MAX : 0;
-	if (pipe->starved || unread >= pipe->rx_hwm)
+	/* Invite it only while we have output, or the peer could block and never read that. */
+	if (unlikely(ignores_input(pipe->link)))
+		return pipe->tx.len || pipe->link->transport->bridged ? INT_MAX : 0;
+	if (pipe->starved)
 		return 0;
 	/* With no whole message to read, only more input can make progress. */
-	if (pipe->rx_messages &&
-	    (pipe->rx.len >= pipe->rx_limit ||
-	     (pipe->rx.len >= KXS_QUEUE_FLOOR && READ_ONCE(pipe->sock->pool->tight))))
+	if (pipe->rx_messages && pipe->rx.len >= KXS_QUEUE_FLOOR &&
+	    READ_ONCE(pipe->sock->pool->tight))
 		return 0;
-	return pipe->rx_hwm - unread;
+	if (likely(unread < pipe->rx_hwm && (!pipe->rx_messages || pipe->rx.len < pipe->rx_limit)))
+		return pipe->rx_hwm - unread;
+	if (kxs_link_challenged(pipe->link) && pipe->rx.len < pipe->rx_limit + CHALLENGE_BYTES)
+		return INT_MAX;
+	return 0;
 }
 
 static void set_stalled(struct kxs_pipe *pipe, bool stalled)
@@ -134,7 +145,8 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 	u32 messages = 0;
 	int err = 0;
 
-	if (unlikely(!pipe || link->sock->closed || !(pattern->peek || pattern->input))) {
+	if (unlikely(!pipe || ignores_input(link) || !(pattern->peek || pattern->input))) {
+		link->discards = true;
 		span->len = 0;
 		return;
 	}
@@ -157,6 +169,7 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 		span->len -= len;
 	}
 	if (messages) {
+		link->received += messages;
 		pipe->traffic.received += messages;
 		add_messages(pipe, messages);
 		if (pattern->input)

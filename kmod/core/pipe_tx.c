@@ -3,21 +3,29 @@
 
 #include "core/pattern.h"
 #include "core/transport.h"
-#include "inspect/trace.h"
 
 static bool has_room(const struct kxs_pipe *pipe)
 {
 	return pipe->tx_messages < pipe->tx_hwm && pipe->tx.len < pipe->tx_limit &&
 	       (pipe->tx.len < KXS_QUEUE_FLOOR || !READ_ONCE(pipe->sock->pool->tight) ||
-		pipe->sock->closed);
+		pipe->tx_limit == SIZE_MAX);
+}
+
+/* A dropped peer gets nothing new; a connect keeps the rest for its next connection. */
+static bool has_future(const struct kxs_pipe *pipe)
+{
+	const struct kxs_link *link = pipe->link;
+
+	if (likely(link && !link->vacated && link->state != KXS_LINK_DEAD))
+		return true;
+	return pipe->dialled && !(link && link->dropped);
 }
 
 void kxs_pipe_update_writable(struct kxs_pipe *pipe)
 {
 	struct kxs_socket *sock = pipe->sock;
-	bool has_future = pipe->dialled || (pipe->link && pipe->link->state != KXS_LINK_DEAD);
 
-	if (pipe->closing || !has_future || !has_room(pipe)) {
+	if (pipe->closing || !has_future(pipe) || !has_room(pipe)) {
 		list_del_init(&pipe->writable);
 	} else if (!kxs_pipe_writable(pipe)) {
 		list_add_tail(&pipe->writable, &sock->writable);
@@ -85,6 +93,7 @@ void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct 
 	refcount_inc(&span->chunk->refs);
 	kxs_queue_consume(&pipe->tx, len);
 	pipe->tx_messages -= messages;
+	link->taken += messages;
 	pipe->traffic.sent += messages;
 	pipe->traffic.sent_bytes += len;
 
@@ -92,16 +101,7 @@ void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct 
 	if (messages && (link->sock->pattern->flags & KXS_PATTERN_TX_RING))
 		link->sock->todo |= KXS_TODO_OUTPUT;
 	if (!pipe->tx.len)
-		kxs_link_acknowledged(link);
-}
-
-void kxs_note_drops(struct kxs_socket *sock, struct kxs_pipe *pipe, u32 count)
-{
-	if (!count)
-		return;
-	(pipe ? &pipe->traffic : &sock->past)->dropped += count;
-	kxs_count(KXS_COUNT_DROPS, count);
-	trace_kxs_drop(sock, pipe ? pipe->peer.id : 0, count);
+		kxs_wake_flushers(link->sock);
 }
 
 /* The rest of a message that a lost connection had begun is of no use to the next. */
@@ -118,20 +118,20 @@ void kxs_pipe_drop_started(struct kxs_pipe *pipe)
 								kxs_chunk_len(first), 1, &ended));
 	}
 	pipe->tx_messages--;
-	kxs_note_drops(pipe->sock, pipe, 1);
+	kxs_note_loss(pipe->sock, pipe, 1);
 }
 
 /* On a pipe with a link, this must be followed by the link's end. */
 void kxs_pipe_drop_output(struct kxs_pipe *pipe)
 {
-	kxs_note_drops(pipe->sock, pipe, pipe->tx_messages);
+	kxs_note_loss(pipe->sock, pipe, pipe->tx_messages);
 	kxs_queue_purge(&pipe->tx);
 	pipe->tx_messages = 0;
 	pipe->tx_cursor = (struct kxs_cursor){};
 	kxs_pipe_update_writable(pipe);
 }
 
-/* At close, what the program was told had been sent must find a pipe to linger in. */
+/* As the last pipes close, what the send ring has accepted must find one to linger in. */
 void kxs_socket_lift_marks(struct kxs_socket *sock)
 {
 	struct kxs_pipe *pipe;
@@ -143,24 +143,7 @@ void kxs_socket_lift_marks(struct kxs_socket *sock)
 	}
 }
 
-bool kxs_socket_flushed(struct kxs_socket *sock)
-{
-	struct kxs_pipe *pipe;
-	bool flushed = true;
-
-	list_for_each_entry(pipe, &sock->pipes, sock_node) {
-		struct kxs_link *link = pipe->link;
-
-		if (pipe->tx.len)
-			return false;
-		/* Ask every link, so that they all find out at once. */
-		if (link && link->transport->acknowledged && !link->transport->acknowledged(link))
-			flushed = false;
-	}
-	return flushed;
-}
-
-/* Neither pipe may have a link. */
+/* No link may be taking from either pipe. */
 void kxs_pipe_move_output(struct kxs_pipe *to, struct kxs_pipe *from)
 {
 	kxs_queue_splice(&to->tx, &from->tx);
@@ -169,5 +152,5 @@ void kxs_pipe_move_output(struct kxs_pipe *to, struct kxs_pipe *from)
 	kxs_pipe_update_writable(to);
 	kxs_pipe_update_writable(from);
 	if (from->closing)
-		kxs_pipe_remove(from);
+		kxs_pipe_close(from);
 }

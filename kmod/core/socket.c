@@ -214,7 +214,7 @@ struct kxs_socket *kxs_socket_next(u32 id)
  * Ends a socket that its front has marked closed and has left. The listeners
  * are gone on return, so their addresses are free; the output lingers.
  */
-void kxs_socket_close(struct kxs_socket *sock, bool orphan)
+void kxs_socket_close(struct kxs_socket *sock)
 {
 	struct kxs_endpoint *ep;
 	int linger;
@@ -222,7 +222,7 @@ void kxs_socket_close(struct kxs_socket *sock, bool orphan)
 	mutex_lock(&sock->setup);
 	kxs_socket_lock(sock);
 	linger = sock->options.linger;
-	if (orphan && (linger < 0 || linger > KXS_ORPHAN_MS))
+	if (sock->orphan && (linger < 0 || linger > KXS_ORPHAN_MS))
 		linger = KXS_ORPHAN_MS;
 	sock->options.event_queue = 0;
 	kxs_events_trim(sock, 0);

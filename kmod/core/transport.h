@@ -11,7 +11,7 @@ struct kxs_transport {
 	bool bridged;		/* the bridge makes its connections */
 
 	/*
-	 * These may sleep, and hold no socket lock. All but kick() are optional.
+	 * These may sleep, and hold no socket lock. All are optional.
 	 *
 	 * check() finds what is wrong with an endpoint before it is added. listen()
 	 * runs first in the caller of the bind, so with the caller's privileges.
@@ -35,12 +35,12 @@ struct kxs_transport {
 	 *
 	 * kick(): the link has a new state, output, or room for input.
 	 * tick(): about once a while, as long as it is up. Returns the next while.
-	 * acknowledged(): has all that it took arrived? If not, find out soon, and
-	 * call kxs_link_acknowledged().
+	 * inquire(): find out soon how much of its output has arrived, and call
+	 * kxs_link_confirm(). It is required.
 	 */
 	void (*kick)(struct kxs_link *link);
 	unsigned long (*tick)(struct kxs_link *link);
-	bool (*acknowledged)(struct kxs_link *link);
+	void (*inquire)(struct kxs_link *link);
 	void (*describe)(const struct kxs_link *link, struct kxs_peer_info *info);
 };
 
@@ -52,6 +52,7 @@ struct kxs_request {
 	u8 type;
 	struct kxs_token token;
 	enum kxs_cause fault;	/* what the transport found wrong with it */
+	struct kxs_reason advice;	/* with a cause: what it must change, if it passes all else */
 };
 
 /* These two may sleep. A link does nothing until kxs_admit() or a dial starts it. */
@@ -89,6 +90,23 @@ void kxs_link_fail(struct kxs_link *link, enum kxs_cause cause, int error);
 
 void kxs_link_schedule(struct kxs_link *link);
 
+/*
+ * While something that cannot be interrupted is under way for a link, its work
+ * does not run, not even to tear it down, and so holds no worker.
+ */
+static inline void kxs_link_block(struct kxs_link *link)
+{
+	link->blocked = true;
+}
+
+void kxs_link_unblock(struct kxs_link *link);
+
+/* The peer takes no more messages. Its input still comes, but it holds no name or place. */
+void kxs_link_peer_closed(struct kxs_link *link);
+
+/* What to tell the peer when this side's output has ended. */
+struct kxs_reason kxs_link_farewell(const struct kxs_link *link);
+
 /* Has kick() called before the lock is dropped. */
 static inline void kxs_link_wake(struct kxs_link *link)
 {
@@ -100,20 +118,33 @@ static inline void kxs_link_wake(struct kxs_link *link)
 
 static inline bool kxs_link_has_output(const struct kxs_link *link)
 {
-	return link->state == KXS_LINK_UP && link->pipe->tx.len;
+	return link->sending && link->pipe->tx.len;
 }
 
 /* No more output will come: time to say goodbye. */
 static inline bool kxs_link_finished(const struct kxs_link *link)
 {
-	return link->state == KXS_LINK_UP && link->pipe->closing && !link->pipe->tx.len;
+	return link->state == KXS_LINK_UP && (link->pipe->closing || link->dropped) &&
+	       !link->pipe->tx.len;
 }
 
-static inline void kxs_link_acknowledged(struct kxs_link *link)
+static inline void kxs_wake_flushers(struct kxs_socket *sock)
 {
-	if (link->sock->flushers)
-		link->sock->wake |= KXS_WAKE_STATE;
+	if (sock->flushers)
+		sock->wake |= KXS_WAKE_STATE;
 }
+
+/* The first @count messages that the link took have arrived. It may be fewer than said before. */
+static inline void kxs_link_confirm(struct kxs_link *link, unsigned long count)
+{
+	if (link->confirmed == count)
+		return;
+	link->confirmed = count;
+	kxs_wake_flushers(link->sock);
+}
+
+/* No more will be confirmed: counts the rest as in doubt. Only the first call does. */
+void kxs_link_settle(struct kxs_link *link);
 
 /* Takes the next output that lies together, within both bounds. There must be some. */
 void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span);

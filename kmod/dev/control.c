@@ -12,6 +12,12 @@
 #define OPTION_MAX	KXS_TOPIC_MAX
 static_assert(KXS_RANGES_MAX * sizeof(struct kxs_range) <= OPTION_MAX);
 
+static_assert(offsetof(struct kxs_send_args, deadline_ns) == KXS_SEND_ARGS_SIZE_1);
+static_assert(offsetof(struct kxs_recv_args, deadline_ns) == KXS_RECV_ARGS_SIZE_1);
+static_assert(offsetof(struct kxs_wait_args, deadline_ns) == KXS_WAIT_ARGS_SIZE_1);
+static_assert(offsetof(struct kxs_socket_info, in_doubt) == KXS_SOCKET_INFO_SIZE_1);
+static_assert(offsetof(struct kxs_endpoint_info, failed_ns) == KXS_ENDPOINT_INFO_SIZE_1);
+
 union args {
 	struct kxs_context_args context;
 	struct kxs_socket_args socket;
@@ -35,7 +41,7 @@ struct call {
 	struct kxs_front *front;
 	struct kxs_socket *sock;
 	void __user *user_args;
-	size_t size;
+	size_t size;		/* that both the caller and the module know */
 	union args args;
 };
 
@@ -47,6 +53,11 @@ static int args_out(const struct call *call)
 static int get_version(struct call *call)
 {
 	return KXS_ABI_VERSION;
+}
+
+static int get_features(struct call *call)
+{
+	return KXS_FEATURES;
 }
 
 static struct kxs_socket *self(const struct call *call)
@@ -235,8 +246,11 @@ static int shut_down_endpoint(struct call *call)
 static int wait_for(struct call *call)
 {
 	const struct kxs_wait_args *args = &call->args.wait;
+	struct kxs_wait wait = { .timeout_ms = args->timeout_ms, .deadline = args->deadline_ns };
+	struct kxs_wait_args __user *user_args = call->user_args;
+	int result = kxs_wait_until(call->front, args->what, &wait);
 
-	return kxs_wait_until(call->front, args->what, args->timeout_ms);
+	return kxs_wait_result(&wait, result, user_args, args->size);
 }
 
 static int next_event(struct call *call)
@@ -259,7 +273,7 @@ static int next_event(struct call *call)
 
 	event->size = call->args.event.size;
 	event->timeout_ms = call->args.event.timeout_ms;
-	if (!copy_to_user(call->user_args, event, sizeof(*event))) {
+	if (!copy_to_user(call->user_args, event, call->size)) {
 		kxs_event_free(sock, event);
 		return 0;
 	}
@@ -306,6 +320,7 @@ struct command {
 	u8 roles;
 	u8 flags;
 	u16 size;
+	u16 first_size;		/* in the first release, if it has grown */
 };
 
 #define NR(name)	_IOC_NR(KXS_IOC_##name)
@@ -314,8 +329,11 @@ struct command {
 
 static const struct command commands[] = {
 	[NR(VERSION)]		= { get_version, ANY },
-	[NR(SOCKET_INFO)]	= { list_socket, ANY, KXS_INFO_SELF, SIZE(socket_info) },
-	[NR(ENDPOINT_INFO)]	= { list_endpoint, ANY, KXS_INFO_SELF, SIZE(endpoint_info) },
+	[NR(FEATURES)]		= { get_features, ANY },
+	[NR(SOCKET_INFO)]	= { list_socket, ANY, KXS_INFO_SELF, SIZE(socket_info),
+				    KXS_SOCKET_INFO_SIZE_1 },
+	[NR(ENDPOINT_INFO)]	= { list_endpoint, ANY, KXS_INFO_SELF, SIZE(endpoint_info),
+				    KXS_ENDPOINT_INFO_SIZE_1 },
 	[NR(PEER_INFO)]		= { list_peer, ANY, KXS_INFO_SELF, SIZE(peer_info) },
 	[NR(CONTEXT)]		= { become_context, FRESH, 0, SIZE(context) },
 	[NR(SOCKET)]		= { become_socket, FRESH, 0, SIZE(socket) },
@@ -329,7 +347,7 @@ static const struct command commands[] = {
 	[NR(BIND)]		= { bind_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint) },
 	[NR(CONNECT)]		= { connect_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint) },
 	[NR(SHUTDOWN)]		= { shut_down_endpoint, SOCKET, 0, SIZE(shutdown) },
-	[NR(WAIT)]		= { wait_for, SOCKET, 0, SIZE(wait) },
+	[NR(WAIT)]		= { wait_for, SOCKET, 0, SIZE(wait), KXS_WAIT_ARGS_SIZE_1 },
 	[NR(EVENT)]		= { next_event, SOCKET, 0, SIZE(event) },
 	[NR(DECIDE)]		= { decide, SOCKET, KXS_PEER_ACCEPT, SIZE(peer) },
 	[NR(DROP)]		= { drop_peer, SOCKET, 0, SIZE(peer) },
@@ -365,9 +383,13 @@ long kxs_control_ioctl(struct kxs_file *file, unsigned int cmd, void __user *use
 		return -ENOTTY;
 	command = &commands[array_index_nospec(_IOC_NR(cmd), ARRAY_SIZE(commands))];
 	call.size = min_t(size_t, command->size, sizeof(call.args));
-	result = call.size ? kxs_args_in(&call.args, call.size, user_args, command->flags) : 0;
-	if (result)
-		return result;
+	if (call.size) {
+		result = kxs_args_in(&call.args, call.size, command->first_size ?: call.size,
+				     user_args, command->flags);
+		if (result)
+			return result;
+		call.size = min_t(size_t, call.size, call.args.context.size);
+	}
 	if (command->roles != FRESH)
 		return run(command, &call);
 	if (mutex_lock_killable(&file->setup))

@@ -11,7 +11,7 @@
 
 /* A message in the receive ring, as the kernel remembers it. */
 struct kxs_ring_slot {
-	struct kxs_pipe *pipe;
+	struct kxs_pipe *pipe;	/* NULL once it is to be skipped */
 	u32 start;
 	u16 len;
 	u16 flags;
@@ -78,24 +78,21 @@ struct kxs_context *kxs_context_from_file(struct file *file);
 /* control.c */
 long kxs_control_ioctl(struct kxs_file *file, unsigned int cmd, void __user *user_args);
 
-/* Copies in a struct that starts with its size and its flags. */
-static __always_inline int kxs_args_in(void *args, size_t size, const void __user *user_args,
-				       u32 known_flags)
+/* Copies in a struct that starts with its size and its flags, and has at least @min_size bytes. */
+static __always_inline int kxs_args_in(void *args, size_t size, size_t min_size,
+				       const void __user *user_args, u32 known_flags)
 {
-	const struct kxs_context_args *start = args;
+	struct kxs_context_args *start = args;
+	u32 user_size;
+	int err;
 
-	if (copy_from_user(args, user_args, size))
+	if (get_user(user_size, (const u32 __user *)user_args))
 		return -EFAULT;
-	if (start->size < size || (start->flags & ~known_flags))
-		return -EINVAL;
-	if (unlikely(start->size > size)) {
-		int zeroed = start->size > PAGE_SIZE ? 0 :
-			     check_zeroed_user(user_args + size, start->size - size);
-
-		if (zeroed <= 0)
-			return zeroed ?: -E2BIG;
-	}
-	return 0;
+	if (unlikely(user_size < min_size || user_size > PAGE_SIZE))
+		return user_size < min_size ? -EINVAL : -E2BIG;
+	err = copy_struct_from_user(args, size, user_args, user_size);
+	start->size = user_size;
+	return err ?: start->flags & ~known_flags ? -EINVAL : 0;
 }
 
 /* front.c */
@@ -124,6 +121,7 @@ long kxs_ring_kick(struct kxs_front *front, unsigned long flags);
 void kxs_ring_output(struct kxs_socket *sock);
 void kxs_ring_regrant(struct kxs_front *front);
 void kxs_ring_drop_output(struct kxs_front *front);
+void kxs_ring_add_waiting(struct kxs_socket *sock, struct kxs_traffic *sum);
 
 /* The start of every call: what the ring holds was sent before it. */
 static inline int kxs_front_enter(struct kxs_front *front)
@@ -141,7 +139,7 @@ void kxs_ring_refilter(struct kxs_socket *sock);
 bool kxs_ring_has_message(const struct kxs_front *front);
 
 /* send.c and recv.c. The second of each pair needs the lock, and gives 0 or the call's error. */
-long kxs_send_ioctl(struct kxs_front *front, const void __user *user_args);
+long kxs_send_ioctl(struct kxs_front *front, struct kxs_send_args __user *user_args);
 int kxs_send_ready(struct kxs_front *front);
 long kxs_recv_ioctl(struct kxs_front *front, struct kxs_recv_args __user *user_args);
 int kxs_recv_ready(struct kxs_front *front);
@@ -165,13 +163,12 @@ static inline struct kxs_msg kxs_msg_from_queue(struct kxs_queue *queue)
 /* wait.c */
 struct kxs_wait {
 	int timeout_ms;
-	bool started;
 	bool settled;
-	ktime_t deadline;
+	ktime_t deadline;	/* 0 until the call first waits */
 	ktime_t look_again;	/* if set, when to try again even with no change */
 };
 
-int kxs_wait_until(struct kxs_front *front, u32 what, int timeout_ms);
+int kxs_wait_until(struct kxs_front *front, u32 what, struct kxs_wait *wait);
 int kxs_wait_for_change(struct kxs_socket *sock, struct kxs_wait *wait, __poll_t events);
 
 /* After a try that gave @result: is there to be another? If not, @result is the call's. */
@@ -182,6 +179,20 @@ static inline bool kxs_wait(struct kxs_socket *sock, struct kxs_wait *wait, __po
 		return false;
 	*result = kxs_wait_for_change(sock, wait, events);
 	return !*result;
+}
+
+/* Leaves the deadline in the struct @user_args of @size bytes, where a restarted call finds it. */
+#define kxs_wait_result(wait, result, user_args, size) \
+	kxs_keep_deadline(wait, result, &(user_args)->deadline_ns, \
+			  (size) >= offsetofend(typeof(*(user_args)), deadline_ns))
+
+static inline int kxs_keep_deadline(const struct kxs_wait *wait, int result, u64 __user *place,
+				    bool has_place)
+{
+	if (unlikely(result == -ERESTARTNOHAND) && has_place && wait->timeout_ms > 0 &&
+	    copy_to_user(place, &wait->deadline, sizeof(*place)))
+		return -EFAULT;
+	return result;
 }
 
 /* user_pipe.c */

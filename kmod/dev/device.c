@@ -39,7 +39,7 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	if (likely(front)) {
 		switch (cmd) {
 		case KXS_IOC_SEND:
-			return kxs_send_ioctl(front, (const void __user *)arg);
+			return kxs_send_ioctl(front, (struct kxs_send_args __user *)arg);
 		case KXS_IOC_RECV:
 			return kxs_recv_ioctl(front, (struct kxs_recv_args __user *)arg);
 		case KXS_IOC_KICK:

@@ -15,6 +15,7 @@ static const struct kxs_front_ops front_ops = {
 	.output		= kxs_ring_output,
 	.input		= kxs_ring_input,
 	.refilter	= kxs_ring_refilter,
+	.add_waiting	= kxs_ring_add_waiting,
 };
 
 static int add_zeroed_pages(struct kxs_front *front, unsigned int count)
@@ -113,7 +114,7 @@ struct kxs_front *kxs_front_create(struct kxs_context *context, struct kxs_socke
 			       GFP_KERNEL | __GFP_ZERO);
 	if (!front) {
 		err = kxs_pool_error(sock->pool);
-		kxs_socket_close(sock, false);
+		kxs_socket_close(sock);
 		kxs_socket_put(sock);
 		return ERR_PTR(err);
 	}
@@ -155,6 +156,7 @@ int kxs_front_close(struct kxs_front *front, bool orphan)
 	kxs_socket_lock(sock);
 	was_closed = sock->closed;
 	sock->closed = true;
+	sock->orphan |= orphan && !was_closed;
 	if (sock->front) {
 		kxs_socket_lift_marks(sock);
 		kxs_ring_output(sock);
@@ -171,7 +173,7 @@ int kxs_front_close(struct kxs_front *front, bool orphan)
 		mutex_unlock(&front->reader);
 	if (was_closed)
 		return -ENOTSOCK;
-	kxs_socket_close(sock, orphan);
+	kxs_socket_close(sock);
 	return 0;
 }
 

@@ -66,18 +66,17 @@ static int find_message(struct kxs_front *front)
 	return 0;
 }
 
-static int await_message(struct kxs_front *front, u32 flags)
+static int await_message(struct kxs_front *front, u32 flags, struct kxs_wait *wait)
 {
 	struct kxs_socket *sock = front->sock;
-	struct kxs_wait wait = {};
 	int result;
 
-	wait.timeout_ms = flags & KXS_IO_DONTWAIT ? 0 : sock->options.rcvtimeo;
+	wait->timeout_ms = flags & KXS_IO_DONTWAIT ? 0 : sock->options.rcvtimeo;
 	do {
 		result = kxs_front_enter(front) ?: find_message(front);
 		if (sock->pattern->deadline)
-			wait.look_again = sock->pattern->deadline(sock);
-	} while (kxs_wait(sock, &wait, EPOLLIN, &result));
+			wait->look_again = sock->pattern->deadline(sock);
+	} while (kxs_wait(sock, wait, EPOLLIN, &result));
 	return result;
 }
 
@@ -123,7 +122,7 @@ static int results_out(struct kxs_recv_args __user *user_args, const struct kxs_
 	const size_t start = offsetof(struct kxs_recv_args, part_len);
 
 	return copy_to_user((u8 __user *)user_args + start, (const u8 *)args + start,
-			    sizeof(*args) - start) ? -EFAULT : 0;
+			    KXS_RECV_ARGS_SIZE_1 - start) ? -EFAULT : 0;
 }
 
 static int receive_part(struct kxs_front *front, struct kxs_reader *reader,
@@ -163,15 +162,17 @@ long kxs_recv_ioctl(struct kxs_front *front, struct kxs_recv_args __user *user_a
 	struct kxs_socket *sock = front->sock;
 	struct kxs_reader reader = {};
 	struct kxs_recv_args args;
+	struct kxs_wait wait = {};
 	int result;
 
-	result = kxs_args_in(&args, sizeof(args), user_args, RECV_FLAGS);
+	result = kxs_args_in(&args, sizeof(args), KXS_RECV_ARGS_SIZE_1, user_args, RECV_FLAGS);
 	if (result)
 		return result;
 	if (mutex_lock_interruptible(&front->reader))
 		return -ERESTARTNOHAND;
+	wait.deadline = args.deadline_ns;
 	kxs_socket_lock(sock);
-	result = await_message(front, args.flags);
+	result = await_message(front, args.flags, &wait);
 	if (!result)
 		reader = kxs_queue_reader(&sock->reading->rx);
 	kxs_socket_unlock(sock);
@@ -180,5 +181,5 @@ long kxs_recv_ioctl(struct kxs_front *front, struct kxs_recv_args __user *user_a
 	else if (!result)
 		result = receive_part(front, &reader, &args, user_args);
 	mutex_unlock(&front->reader);
-	return result;
+	return kxs_wait_result(&wait, result, user_args, args.size);
 }

@@ -6,6 +6,9 @@
 
 #include "dev/dev.h"
 
+/* The ring fixes the order, so this many messages may be ahead of a quiet peer's. */
+#define SHARED_DEPTH	96
+
 static struct kxs_ring_slot *slot_at(const struct kxs_front *front, u32 count)
 {
 	return &front->slots[count % KXS_RING_MESSAGES];
@@ -14,6 +17,12 @@ static struct kxs_ring_slot *slot_at(const struct kxs_front *front, u32 count)
 static struct kxs_rx_record *record_at(const struct kxs_front *front, u32 start)
 {
 	return (struct kxs_rx_record *)(front->rx + (start & (KXS_RING_BYTES - 1)));
+}
+
+static void release(struct kxs_pipe *pipe, u32 count)
+{
+	pipe->rx_held -= count;
+	kxs_pipe_resume(pipe);
 }
 
 /* What the program has read no longer counts against its peer's mark. */
@@ -30,8 +39,8 @@ static void retire(struct kxs_front *front)
 
 		while (++at != taken && slot_at(front, at)->pipe == pipe)
 			;
-		pipe->rx_held -= at - first;
-		kxs_pipe_resume(pipe);
+		if (likely(pipe))
+			release(pipe, at - first);
 	}
 	front->rx_taken = taken;
 }
@@ -108,11 +117,12 @@ static bool put_run(struct kxs_front *front, struct kxs_pipe *pipe, u32 room, u3
 static void fill(struct kxs_front *front)
 {
 	struct kxs_socket *sock = front->sock;
+	u32 depth = list_is_singular(&sock->pipes) ? KXS_RING_MESSAGES : SHARED_DEPTH;
 	u32 before = front->rx_count, last, end;
 
 	end = before == front->rx_taken ? front->rx_head : slot_at(front, front->rx_taken)->start;
 	end += KXS_RING_BYTES;
-	last = front->rx_taken + min(sock->options.endpoint.rcvhwm ?: INT_MAX, KXS_RING_MESSAGES);
+	last = front->rx_taken + min_t(u32, sock->options.endpoint.rcvhwm ?: INT_MAX, depth);
 	while ((s32)(last - front->rx_count) > 0) {
 		struct kxs_delivery delivery = {};
 		u32 room = end - front->rx_head;
@@ -177,5 +187,12 @@ void kxs_ring_refilter(struct kxs_socket *sock)
 		slot->flags = verdict == KXS_UNWANTED ? KXS_RECORD_SKIP :
 			      verdict == KXS_UNMATCHED ? KXS_RECORD_UNMATCHED : 0;
 		WRITE_ONCE(record->flags, slot->flags);
+		/* Until the program passes over it, it must not hold back a wanted message. */
+		if (verdict == KXS_UNWANTED) {
+			release(slot->pipe, 1);
+			slot->pipe = NULL;
+		}
 	}
+	/* A sleeper looks again, and so discards what is queued and no longer wanted. */
+	sock->wake |= EPOLLIN;
 }

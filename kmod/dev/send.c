@@ -186,14 +186,14 @@ static int send_any(struct kxs_front *front, const struct kxs_send_args *args,
 	return err;
 }
 
-long kxs_send_ioctl(struct kxs_front *front, const void __user *user_args)
+long kxs_send_ioctl(struct kxs_front *front, struct kxs_send_args __user *user_args)
 {
 	struct kxs_socket *sock = front->sock;
 	struct kxs_send_args args;
 	struct kxs_wait wait = {};
 	int err;
 
-	err = kxs_args_in(&args, sizeof(args), user_args, SEND_FLAGS);
+	err = kxs_args_in(&args, sizeof(args), KXS_SEND_ARGS_SIZE_1, user_args, SEND_FLAGS);
 	if (err)
 		return err;
 	if (args.head_len % 4 ||
@@ -202,9 +202,12 @@ long kxs_send_ioctl(struct kxs_front *front, const void __user *user_args)
 	if (args.len > kxs_send_limits(sock).message_bytes)
 		return -EMSGSIZE;
 	wait.timeout_ms = args.flags & KXS_IO_DONTWAIT ? 0 : READ_ONCE(sock->options.sndtimeo);
+	wait.deadline = args.deadline_ns;
 	if (args.flags & KXS_SEND_PROBE)
-		return send_or_wait(front, NULL, NULL, &wait);
-	if (args.len <= SHORT_BYTES && !args.head_len && !(args.flags & KXS_SEND_PROMISED))
-		return send_short(front, &args, &wait);
-	return send_any(front, &args, &wait);
+		err = send_or_wait(front, NULL, NULL, &wait);
+	else if (args.len <= SHORT_BYTES && !args.head_len && !(args.flags & KXS_SEND_PROMISED))
+		err = send_short(front, &args, &wait);
+	else
+		err = send_any(front, &args, &wait);
+	return kxs_wait_result(&wait, err, user_args, args.size);
 }

@@ -15,9 +15,14 @@ static u32 pending(const struct kxs_front *front)
 	return len > KXS_RING_BYTES || len % 4 ? 0 : len;
 }
 
+static const u8 *tail_of(const struct kxs_front *front)
+{
+	return front->tx + (front->tx_tail & (KXS_RING_BYTES - 1));
+}
+
 static int drop(struct kxs_socket *sock, struct kxs_msg *msg)
 {
-	kxs_note_drops(sock, NULL, msg->count);
+	kxs_note_loss(sock, NULL, msg->count);
 	return 0;
 }
 
@@ -45,7 +50,7 @@ static int drain(struct kxs_front *front, int (*send)(struct kxs_socket *, struc
 		u32 window = min_t(u32, left, KXS_RING_MESSAGE_MAX), done = 0;
 
 		/* The one read of the program's bytes: only this copy is looked at. */
-		memcpy(sock->scratch, front->tx + (front->tx_tail & (KXS_RING_BYTES - 1)), window);
+		memcpy(sock->scratch, tail_of(front), window);
 		while (done < window && budget) {
 			struct kxs_msg msg = { .data = sock->scratch + done };
 			u32 len;
@@ -85,6 +90,7 @@ static int send_parked(struct kxs_front *front)
 	err = front->sock->pattern->send(front->sock, &msg);
 	if (err == -EAGAIN || err == -ENOMEM)
 		return err;
+	kxs_note_loss(front->sock, NULL, !!err);
 	kxs_queue_purge(&front->parked);
 	return 0;
 }
@@ -152,8 +158,21 @@ void kxs_ring_drop_output(struct kxs_front *front)
 {
 	if (front->tx)
 		drain(front, drop);
-	kxs_note_drops(front->sock, NULL, !!front->parked.len);
+	kxs_note_loss(front->sock, NULL, !!front->parked.len);
 	kxs_queue_purge(&front->parked);
+}
+
+void kxs_ring_add_waiting(struct kxs_socket *sock, struct kxs_traffic *sum)
+{
+	const struct kxs_front *front = sock->front;
+	u32 count = 0;
+
+	/* This reads the program's bytes in place, but only to count, and within bounds. */
+	if (front->tx)
+		sum->tx_queued_bytes += kxs_stream_whole(tail_of(front), pending(front),
+							 KXS_RING_MESSAGES, &count);
+	sum->tx_queued += count + !!front->parked.len;
+	sum->tx_queued_bytes += front->parked.len;
 }
 
 static void start_burst(struct kxs_front *front)

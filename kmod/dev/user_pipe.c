@@ -119,14 +119,14 @@ static __poll_t user_pipe_poll(struct file *file, poll_table *table)
 static int start(struct kxs_link *link, const void __user *user_args)
 {
 	struct kxs_pipe_start_args args;
-	int err = kxs_args_in(&args, sizeof(args), user_args, 0);
+	int err = kxs_args_in(&args, sizeof(args), sizeof(args), user_args, KXS_PIPE_REPORTS);
 
 	if (err)
 		return err;
 	if (args.reserved || args.identity_len > KXS_IDENTITY_MAX)
 		return -EINVAL;
 	kxs_socket_lock(link->sock);
-	err = kxs_user_start(link, args.identity, args.identity_len);
+	err = kxs_user_start(link, &args);
 	kxs_socket_unlock(link->sock);
 	return err;
 }
@@ -134,7 +134,7 @@ static int start(struct kxs_link *link, const void __user *user_args)
 static int end(struct kxs_link *link, const void __user *user_args)
 {
 	struct kxs_pipe_end_args args;
-	int err = kxs_args_in(&args, sizeof(args), user_args, 0);
+	int err = kxs_args_in(&args, sizeof(args), sizeof(args), user_args, 0);
 
 	if (err)
 		return err;
@@ -146,6 +146,20 @@ static int end(struct kxs_link *link, const void __user *user_args)
 	return 0;
 }
 
+static int report(struct kxs_link *link, const void __user *user_args)
+{
+	const u32 flags = KXS_REPORT_ACKED | KXS_REPORT_RESET | KXS_REPORT_IDLE | KXS_REPORT_DEAF;
+	struct kxs_pipe_report_args args;
+	int result = kxs_args_in(&args, sizeof(args), sizeof(args), user_args, flags);
+
+	if (result || args.reserved)
+		return result ?: -EINVAL;
+	kxs_socket_lock(link->sock);
+	result = kxs_user_report(link, &args);
+	kxs_socket_unlock(link->sock);
+	return result;
+}
+
 static long user_pipe_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	switch (cmd) {
@@ -153,6 +167,8 @@ static long user_pipe_ioctl(struct file *file, unsigned int cmd, unsigned long a
 		return start(file->private_data, (const void __user *)arg);
 	case KXS_IOC_PIPE_END:
 		return end(file->private_data, (const void __user *)arg);
+	case KXS_IOC_PIPE_REPORT:
+		return report(file->private_data, (const void __user *)arg);
 	}
 	return -ENOTTY;
 }

@@ -63,7 +63,7 @@ static void sleep(struct kxs_socket *sock, __poll_t events, ktime_t until)
 /**
  * kxs_wait_for_change() - wait after a try that would block
  * @sock: locked; the lock is dropped meanwhile
- * @wait: the same for all tries of one call, and zero but for its timeout
+ * @wait: the same for all tries of one call, and zero but for its timeout and deadline
  * @events: the changes that matter
  *
  * Return: 0 to try again, -EAGAIN when the time is up, or an interruption.
@@ -73,9 +73,8 @@ int kxs_wait_for_change(struct kxs_socket *sock, struct kxs_wait *wait, __poll_t
 {
 	if (wait->timeout_ms < 0) {
 		wait->deadline = KTIME_MAX;
-	} else if (wait->timeout_ms && !wait->started) {
+	} else if (wait->timeout_ms && !wait->deadline) {
 		wait->deadline = ktime_add_ms(ktime_get(), wait->timeout_ms);
-		wait->started = true;
 	} else if (!wait->timeout_ms || !ktime_before(ktime_get(), wait->deadline)) {
 		if (wait->settled || !sock->todo)
 			return -EAGAIN;
@@ -101,18 +100,17 @@ static int check_condition(struct kxs_front *front, enum kxs_wait_for what)
 		return -ECONNREFUSED;
 	if (what == KXS_WAIT_PEER)
 		return sock->links[KXS_LINK_UP] ? 0 : -EAGAIN;
-	if (sock->output_in_doubt) {
-		sock->output_in_doubt = false;
+	if (sock->output_lost) {
+		sock->output_lost = false;
 		return -ECONNRESET;
 	}
 	return !front->tx_blocked && kxs_socket_flushed(sock) ? 0 : -EAGAIN;
 }
 
 /* KXS_IOC_WAIT */
-int kxs_wait_until(struct kxs_front *front, u32 what, int timeout_ms)
+int kxs_wait_until(struct kxs_front *front, u32 what, struct kxs_wait *wait)
 {
 	__poll_t events = what == KXS_WAIT_INPUT ? EPOLLIN | EPOLLPRI : KXS_WAKE_STATE;
-	struct kxs_wait wait = { .timeout_ms = timeout_ms };
 	struct kxs_socket *sock = front->sock;
 	int result;
 
@@ -122,7 +120,7 @@ int kxs_wait_until(struct kxs_front *front, u32 what, int timeout_ms)
 	sock->flushers += what == KXS_WAIT_FLUSHED;
 	do {
 		result = kxs_front_enter(front) ?: check_condition(front, what);
-	} while (kxs_wait(sock, &wait, events, &result));
+	} while (kxs_wait(sock, wait, events, &result));
 	sock->flushers -= what == KXS_WAIT_FLUSHED;
 	kxs_socket_unlock(sock);
 	return result;

@@ -67,9 +67,16 @@ int kxs_list_socket(struct kxs_socket *self, struct kxs_socket_info *info)
 		.events_lost = sock->events_lost,
 		.memory = atomic_long_read(&sock->pool->bytes),
 		.traffic = sock->past,
+		.in_doubt = sock->in_doubt,
 	};
-	for (node = rb_first(&sock->pipes_by_id); node; node = rb_next(node))
-		kxs_pipe_add_traffic(rb_entry(node, struct kxs_pipe, id_node), &info->traffic);
+	for (node = rb_first(&sock->pipes_by_id); node; node = rb_next(node)) {
+		const struct kxs_pipe *pipe = rb_entry(node, struct kxs_pipe, id_node);
+
+		kxs_pipe_add_traffic(pipe, &info->traffic);
+		info->unacked_bytes += pipe->link ? pipe->link->unacked_bytes : 0;
+	}
+	if (sock->front)
+		sock->front_ops->add_waiting(sock, &info->traffic);
 	strscpy(info->comm, sock->comm, sizeof(info->comm));
 	kxs_socket_unlock(sock);
 	kxs_socket_put(sock);
@@ -91,6 +98,7 @@ static void describe_endpoint(const struct kxs_endpoint *ep, struct kxs_endpoint
 		.addr = ep->addr,
 		.failed_peer = ep->failed_peer,
 		.last_failure = ep->last_failure,
+		.failed_ns = ep->failed_ns,
 	};
 	list_for_each_entry(link, &ep->links, node)
 		info->peers += link->state == KXS_LINK_UP;

@@ -41,6 +41,8 @@ const char *kxs_cause_name(u32 cause)
 		[KXS_CAUSE_CONNECTION_LIMIT] = "connection-limit",
 		[KXS_CAUSE_SUBSCRIPTION_LIMIT] = "subscription-limit",
 		[KXS_CAUSE_CLOSED] = "closed",
+		[KXS_CAUSE_EXITED] = "exited",
+		[KXS_CAUSE_MTU] = "mtu",
 		[KXS_CAUSE_FOREIGN] = "foreign",
 		[KXS_CAUSE_NO_REASON] = "no-reason",
 		[KXS_CAUSE_NO_LISTENER] = "no-listener",

@@ -33,6 +33,12 @@ static ssize_t abi_version_show(struct device *dev, struct device_attribute *att
 }
 static DEVICE_ATTR_RO(abi_version);
 
+static ssize_t features_show(struct device *dev, struct device_attribute *attr, char *text)
+{
+	return sysfs_emit(text, "%u\n", KXS_FEATURES);
+}
+static DEVICE_ATTR_RO(features);
+
 static ssize_t wire_version_show(struct device *dev, struct device_attribute *attr, char *text)
 {
 	return sysfs_emit(text, "%d\n", KXS_WIRE_VERSION);
@@ -42,6 +48,7 @@ static DEVICE_ATTR_RO(wire_version);
 static struct attribute *kxs_sysfs_attrs[] = {
 	&dev_attr_version.attr,
 	&dev_attr_abi_version.attr,
+	&dev_attr_features.attr,
 	&dev_attr_wire_version.attr,
 	COUNTER(contexts, KXS_COUNT_CONTEXTS),
 	COUNTER(sockets, KXS_COUNT_SOCKETS),
@@ -55,6 +62,7 @@ static struct attribute *kxs_sysfs_attrs[] = {
 	COUNTER(refusals_sent, KXS_COUNT_REFUSALS_SENT),
 	COUNTER(refusals_received, KXS_COUNT_REFUSALS_RECEIVED),
 	COUNTER(drops, KXS_COUNT_DROPS),
+	COUNTER(in_doubt, KXS_COUNT_IN_DOUBT),
 	COUNTER(credit_stalls, KXS_COUNT_CREDIT_STALLS),
 	NULL
 };

@@ -15,12 +15,12 @@ static struct pair *pair_of(struct kxs_socket *sock)
 /* With no peer, messages wait in one place: where some wait already, or the first connect. */
 static struct kxs_pipe *outlet(struct kxs_socket *sock)
 {
-	struct kxs_pipe *pipe, *first = NULL;
+	struct kxs_pipe *pipe = pair_of(sock)->connected, *first = NULL;
 
-	if (pair_of(sock)->connected && !pair_of(sock)->connected->closing)
-		return pair_of(sock)->connected;
+	if (pipe && !pipe->closing && kxs_pipe_has_peer(pipe))
+		return pipe;
 	list_for_each_entry(pipe, &sock->pipes, sock_node) {
-		if (pipe->closing)
+		if (pipe->closing || (pipe->link && (pipe->link->dropped || !pipe->dialled)))
 			continue;
 		if (pipe->tx.len)
 			return pipe;
@@ -33,7 +33,7 @@ static enum kxs_cause pair_up(struct kxs_pipe *pipe)
 {
 	struct kxs_pipe *waiting = outlet(pipe->sock);
 
-	if (waiting && waiting != pipe && !waiting->link && !pipe->closing)
+	if (waiting && waiting != pipe && !kxs_pipe_has_peer(waiting) && !pipe->closing)
 		kxs_pipe_move_output(pipe, waiting);
 	pair_of(pipe->sock)->connected = pipe;
 	return KXS_CAUSE_NONE;
@@ -44,6 +44,11 @@ static void pair_down(struct kxs_pipe *pipe)
 	if (pair_of(pipe->sock)->connected == pipe)
 		pair_of(pipe->sock)->connected = NULL;
 	kxs_socket_changed(pipe->sock);
+}
+
+static struct kxs_pipe *pair_holder(struct kxs_socket *sock, const struct kxs_identity *identity)
+{
+	return pair_of(sock)->connected;
 }
 
 static struct kxs_pipe *pair_sole_pipe(struct kxs_socket *sock)
@@ -74,6 +79,7 @@ const struct kxs_pattern kxs_pair_pattern = {
 	.socket_size	= sizeof(struct pair),
 	.up		= pair_up,
 	.down		= pair_down,
+	.holder		= pair_holder,
 	.room		= pair_room,
 	.send		= pair_send,
 	.sole_pipe	= pair_sole_pipe,

@@ -80,6 +80,7 @@ struct kxs_route {
 
 void kxs_route_number(struct kxs_pipe *pipe, bool zero_first);
 enum kxs_cause kxs_route_up(struct kxs_pipe *pipe);
+struct kxs_pipe *kxs_route_holder(struct kxs_socket *sock, const struct kxs_identity *identity);
 void kxs_route_forget(struct kxs_pipe *pipe);
 int kxs_route_send(struct kxs_socket *sock, struct kxs_msg *msg);
 int kxs_route_peek(struct kxs_socket *sock, struct kxs_delivery *delivery);

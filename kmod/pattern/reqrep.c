@@ -164,6 +164,7 @@ const struct kxs_pattern kxs_xrep_pattern = {
 	.up		= xrep_up,
 	.down		= xrep_down,
 	.remove		= kxs_route_forget,
+	.holder		= kxs_route_holder,
 	.room		= kxs_dropping_room,
 	.send		= kxs_route_send,
 	.peek		= kxs_route_peek,

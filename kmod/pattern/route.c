@@ -52,31 +52,42 @@ void kxs_route_number(struct kxs_pipe *pipe, bool zero_first)
 	pipe->identity.len = zero_first + sizeof(number);
 }
 
-/* What was queued under the name is for nobody else. */
-void kxs_route_forget(struct kxs_pipe *pipe)
+struct kxs_pipe *kxs_route_holder(struct kxs_socket *sock, const struct kxs_identity *identity)
+{
+	return find(sock, identity->bytes, identity->len);
+}
+
+static void unlist(struct kxs_pipe *pipe)
 {
 	struct kxs_route *route = route_of(pipe);
 
-	if (!route->pipe)
-		return;
-	rb_erase(&route->node, routes_of(pipe->sock));
+	if (route->pipe)
+		rb_erase(&route->node, routes_of(pipe->sock));
 	route->pipe = NULL;
+}
+
+/* What was queued under the name is for nobody else. */
+void kxs_route_forget(struct kxs_pipe *pipe)
+{
+	unlist(pipe);
 	kxs_pipe_drop_output(pipe);
 }
 
 enum kxs_cause kxs_route_up(struct kxs_pipe *pipe)
 {
-	struct kxs_pipe *holder = find(pipe->sock, pipe->identity.bytes, pipe->identity.len);
+	struct kxs_pipe *holder = kxs_route_holder(pipe->sock, &pipe->identity);
 	struct kxs_route *route = route_of(pipe);
 
 	if (holder == pipe)
 		return KXS_CAUSE_NONE;
-	if (holder && holder->link)
+	if (holder && kxs_pipe_has_peer(holder))
 		return KXS_CAUSE_IDENTITY_IN_USE;
 	kxs_route_forget(pipe);
 	if (holder) {
-		kxs_pipe_move_output(pipe, holder);
-		kxs_route_forget(holder);
+		unlist(holder);
+		/* A dropped peer is still being sent what it was owed. */
+		if (!holder->link || !holder->link->sending)
+			kxs_pipe_move_output(pipe, holder);
 	}
 	route->pipe = pipe;
 	route->name = pipe->identity;

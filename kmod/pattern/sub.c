@@ -222,7 +222,7 @@ static void sub_destroy(struct kxs_socket *sock)
 
 #define SUBSCRIBER_OPS \
 	.peers		= BIT(KXS_PUB) | BIT(KXS_XPUB), \
-	.flags		= KXS_PATTERN_RX_RING, \
+	.flags		= KXS_PATTERN_RX_RING | KXS_PATTERN_REPLAYS, \
 	.socket_size	= sizeof(struct subscriptions), \
 	.init		= sub_init, \
 	.destroy	= sub_destroy, \

@@ -25,6 +25,7 @@ struct inproc_end {
 	/* Written under the link's lock, so that the pump need not take it to ask. */
 	bool has_output;
 	u32 room;
+	bool closed;			/* its socket is, and only its output lingers */
 	struct kxs_span in_hand;	/* taken from this end, not yet delivered */
 	struct kxs_identity identity;
 };
@@ -34,7 +35,7 @@ enum { DIALLER, LISTENER };
 struct inproc_pair {
 	struct irq_poll pump;
 	spinlock_t pump_lock;		/* held by whoever moves spans */
-	bool kicked;			/* since the pump last began to look */
+	int kicked;			/* since the pump last began to look */
 	refcount_t users;
 	atomic_t changed;
 	struct inproc_end ends[2];
@@ -106,6 +107,11 @@ static bool move_at_once(struct inproc_pair *pair, struct inproc_end *from, stru
 	return done;
 }
 
+static bool is_ending(const struct kxs_link *link)
+{
+	return link->pipe && (link->pipe->closing || link->dropped);
+}
+
 static void inproc_kick(struct kxs_link *link)
 {
 	struct inproc_link *inproc = to_inproc(link);
@@ -117,16 +123,27 @@ static void inproc_kick(struct kxs_link *link)
 		return;
 	end = &pair->ends[link->incoming ? LISTENER : DIALLER];
 	other = &pair->ends[link->incoming ? DIALLER : LISTENER];
-	if (link->state != inproc->known_state || (link->pipe && link->pipe->closing))
+	if (link->state != inproc->known_state || is_ending(link))
 		atomic_set(&pair->changed, 1);
-	else if (may_move_at_once(end, other) && move_at_once(pair, end, other))
+	else if (!atomic_read(&pair->changed) && may_move_at_once(end, other) &&
+		 move_at_once(pair, end, other))
 		return;
 	inproc->known_state = link->state;
 	publish(end);
-	WRITE_ONCE(pair->kicked, true);
-	/* Pairs with both in pump(): a run that is under way sees this, or a new one starts. */
+	/* Pairs with the pump's xchg(): a run that takes this kick sees what was published. */
+	smp_store_release(&pair->kicked, true);
+	/* Pairs with the pump's barrier: a run that is under way sees this, or a new one starts. */
 	smp_mb();
 	irq_poll_sched(&pair->pump);
+}
+
+/* Only the pump may read what the other end has received. */
+static void inproc_inquire(struct kxs_link *link)
+{
+	struct inproc_pair *pair = to_inproc(link)->pair;
+
+	atomic_set(&pair->changed, 1);
+	kxs_link_wake(link);
 }
 
 /* Returns true if the budget ran out first. */
@@ -160,21 +177,26 @@ static bool move(struct inproc_end *from, struct inproc_end *to)
 
 /* The end's state; and if it is over, in @reason what to tell the other. */
 static enum kxs_link_state look_at(struct inproc_pair *pair, struct inproc_end *end,
-				   struct kxs_reason *reason)
+				   const struct inproc_end *other, struct kxs_reason *reason)
 {
 	struct kxs_link *link = end->link;
 	enum kxs_link_state state;
 
 	kxs_socket_lock(link->sock);
+	kxs_link_confirm(link, other->link->received);
+	if (other->closed)
+		kxs_link_peer_closed(link);
+	if (link->sock->closed && !end->closed && kxs_link_has_output(link)) {
+		end->closed = true;
+		kxs_link_wake(link);
+	}
 	if (kxs_link_finished(link) && !end->in_hand.len)
 		kxs_link_dismiss(link, KXS_CAUSE_CLOSED);
-	else if (link->pipe && link->pipe->closing)
+	else if (is_ending(link) || (link->sock->flushers && end->in_hand.len))
 		atomic_set(&pair->changed, 1);
 	state = link->state;
 	if (state > KXS_LINK_UP) {
-		*reason = link->reason;
-		if (reason->cause > KXS_CAUSE_LAST_DECISION)
-			*reason = (struct kxs_reason){ .cause = KXS_CAUSE_CLOSED };
+		*reason = kxs_link_farewell(link);
 		reason->flags = KXS_REASON_REMOTE;
 	}
 	kxs_socket_unlock(link->sock);
@@ -208,8 +230,8 @@ static void follow_states(struct inproc_pair *pair)
 	enum kxs_link_state dialling, listening;
 	struct kxs_reason reason;
 
-	dialling = look_at(pair, dialler, &reason);
-	listening = look_at(pair, listener, &reason);
+	dialling = look_at(pair, dialler, listener, &reason);
+	listening = look_at(pair, listener, dialler, &reason);
 	if (dialling > KXS_LINK_UP || listening > KXS_LINK_UP) {
 		hang_up(dialler, &reason);
 		hang_up(listener, &reason);
@@ -225,7 +247,7 @@ static int pump(struct irq_poll *poller, int budget)
 
 	spin_lock(&pair->pump_lock);
 	/* Look only after forgetting the kicks so far. */
-	smp_store_mb(pair->kicked, false);
+	xchg(&pair->kicked, false);
 	more = move(&pair->ends[DIALLER], &pair->ends[LISTENER]);
 	more |= move(&pair->ends[LISTENER], &pair->ends[DIALLER]);
 	if (atomic_read(&pair->changed) && atomic_xchg(&pair->changed, 0))
@@ -288,6 +310,7 @@ static void join(struct inproc_pair *pair, struct kxs_link *link)
 
 	kref_get(&link->refs);
 	end->link = link;
+	link->announces = true;
 	end->identity = link->ep->options.identity;
 }
 
@@ -363,10 +386,13 @@ static void inproc_destroy(struct kxs_link *link)
 
 	if (!pair)
 		return;
+	spin_lock_bh(&pair->pump_lock);
 	kxs_socket_lock(link->sock);
+	kxs_link_confirm(link, pair->ends[link->incoming ? DIALLER : LISTENER].link->received);
 	inproc_kick(link);
 	to_inproc(link)->pair = NULL;
 	kxs_socket_unlock(link->sock);
+	spin_unlock_bh(&pair->pump_lock);
 	if (!refcount_dec_and_test(&pair->users))
 		return;
 
@@ -392,4 +418,5 @@ const struct kxs_transport kxs_inproc_transport = {
 	.advance	= inproc_advance,
 	.destroy	= inproc_destroy,
 	.kick		= inproc_kick,
+	.inquire	= inproc_inquire,
 };

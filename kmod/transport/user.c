@@ -14,6 +14,8 @@ __poll_t kxs_user_readiness(struct kxs_link *link)
 		mask |= EPOLLIN | EPOLLRDNORM;
 	if (kxs_link_room(link))
 		mask |= EPOLLOUT | EPOLLWRNORM;
+	if (kxs_user_link(link)->report_wanted)
+		mask |= EPOLLPRI;
 	return mask;
 }
 
@@ -24,15 +26,45 @@ static void user_kick(struct kxs_link *link)
 
 	if (user->started && link->state < KXS_LINK_UP && link->state != KXS_LINK_ASKING)
 		kxs_link_up(link, &user->identity);
-	/* These wires have no goodbye. */
-	if (link->state == KXS_LINK_LEAVING)
+	/* These wires have no goodbye: only the bridge's last report is worth waiting for. */
+	if (link->state > KXS_LINK_UP && !link->reporting) {
+		kxs_link_confirm(link, link->taken);
 		kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
+	}
 	mask = user->attached ? kxs_user_readiness(link) : 0;
 	if (mask)
 		wake_up_interruptible_poll(&user->wait, mask);
 }
 
-int kxs_user_start(struct kxs_link *link, const u8 *identity, u8 len)
+static void user_inquire(struct kxs_link *link)
+{
+	struct kxs_user_link *user = kxs_user_link(link);
+
+	if (!link->reporting) {
+		kxs_link_confirm(link, link->taken);
+	} else if (!user->report_wanted) {
+		user->report_wanted = true;
+		kxs_link_wake(link);
+	}
+}
+
+int kxs_user_report(struct kxs_link *link, const struct kxs_pipe_report_args *args)
+{
+	bool refused = link->reason.cause && link->reason.cause != KXS_CAUSE_CLOSED;
+
+	kxs_user_link(link)->report_wanted = false;
+	link->unacked_bytes = args->unacked_bytes;
+	link->idle_reports = args->flags & KXS_REPORT_IDLE ? min(link->idle_reports + 1, U8_MAX) : 0;
+	if (args->flags & KXS_REPORT_RESET)
+		kxs_link_confirm(link, 0);
+	else if (args->flags & KXS_REPORT_ACKED)
+		kxs_link_confirm(link, link->taken);
+	if (args->flags & KXS_REPORT_DEAF)
+		kxs_link_peer_closed(link);
+	return link->discards || refused ? KXS_PIPE_DISCARDS : 0;
+}
+
+int kxs_user_start(struct kxs_link *link, const struct kxs_pipe_start_args *args)
 {
 	struct kxs_user_link *user = kxs_user_link(link);
 
@@ -41,8 +73,9 @@ int kxs_user_start(struct kxs_link *link, const u8 *identity, u8 len)
 	if (link->state > KXS_LINK_UP)
 		return -EPIPE;
 	user->started = true;
-	user->identity.len = len;
-	memcpy(user->identity.bytes, identity, len);
+	link->reporting = args->flags & KXS_PIPE_REPORTS;
+	user->identity.len = args->identity_len;
+	memcpy(user->identity.bytes, args->identity, user->identity.len);
 	kxs_link_wake(link);
 	return 0;
 }
@@ -57,6 +90,7 @@ void kxs_user_end(struct kxs_link *link, enum kxs_cause cause, int error)
 		reason.flags = KXS_REASON_REMOTE;
 	/* All its input has been written already, so the pipe can go at once. */
 	kxs_link_leave(link, &reason);
+	kxs_link_end(link, &reason);
 }
 
 static struct kxs_link *hold(struct kxs_link *link)
@@ -118,4 +152,5 @@ const struct kxs_transport kxs_user_transport = {
 	.link_size	= sizeof(struct kxs_user_link),
 	.bridged	= true,
 	.kick		= user_kick,
+	.inquire	= user_inquire,
 };

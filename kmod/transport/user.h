@@ -9,6 +9,7 @@ struct kxs_user_link {
 	struct kxs_link link;
 	bool attached;
 	bool started;
+	bool report_wanted;
 	wait_queue_head_t wait;
 	struct kxs_identity identity;
 };
@@ -20,7 +21,8 @@ static inline struct kxs_user_link *kxs_user_link(struct kxs_link *link)
 
 /* Returns a reference. It may sleep; the others need the socket's lock. */
 struct kxs_link *kxs_user_attach(struct kxs_context *context, const struct kxs_attach_args *args);
-int kxs_user_start(struct kxs_link *link, const u8 *identity, u8 len);
+int kxs_user_start(struct kxs_link *link, const struct kxs_pipe_start_args *args);
+int kxs_user_report(struct kxs_link *link, const struct kxs_pipe_report_args *args);
 void kxs_user_end(struct kxs_link *link, enum kxs_cause cause, int error);
 __poll_t kxs_user_readiness(struct kxs_link *link);
 

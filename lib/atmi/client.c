@@ -4,7 +4,7 @@
 #include <string.h>
 #include <xatmi.h>
 
-#include "cancel.h"
+#include "../cancel_state.h"
 #include "client.h"
 #include "clock.h"
 #include "error.h"

@@ -9,7 +9,7 @@
 #include <xatmi.h>
 
 #include "buffer.h"
-#include "cancel.h"
+#include "../cancel_state.h"
 #include "error.h"
 #include "link.h"
 

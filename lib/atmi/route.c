@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <xatmi.h>
 
-#include "cancel.h"
+#include "../cancel_state.h"
 #include "clock.h"
 #include "error.h"
 #include "route.h"

@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <userlog.h>
 
-#include "cancel.h"
+#include "../cancel_state.h"
 #include "error.h"
 
 /* One system call, so that the lines of several threads and processes do not mix. */

@@ -18,6 +18,11 @@ struct backlog {
 int backlog_write(struct backlog *backlog, int fd, const uint8_t *bytes, size_t len);
 int backlog_flush(struct backlog *backlog, int fd);
 
+static inline size_t backlog_len(const struct backlog *backlog)
+{
+	return backlog->bytes ? backlog->end - backlog->start : 0;
+}
+
 void backlog_clear(struct backlog *backlog);
 
 #endif

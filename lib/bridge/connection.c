@@ -4,11 +4,7 @@
  * what the far fd does not take waits in a backlog, and until that is gone nothing more is read.
  */
 #include <errno.h>
-#include <linux/sockios.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -16,14 +12,14 @@
 #include "backlog.h"
 #include "connection.h"
 #include "pipe.h"
+#include "stream.h"
 
 #define ACK_POLL_MAX_MS	100
-#define DEAD_PEER_TRIES	4	/* unanswered retransmissions or probes: at least 3 s */
 
 enum output_state {
 	OUTPUT_OPEN,
-	OUTPUT_BROKEN,		/* the peer is gone; what it sent before is still read */
-	OUTPUT_FINISHED		/* all is sent, and awaits TCP's acknowledgment */
+	OUTPUT_FINISHED,	/* all is sent, and awaits TCP's acknowledgment */
+	OUTPUT_OVER		/* what the peer sent before is still read */
 };
 
 struct connection {
@@ -36,6 +32,9 @@ struct connection {
 	int ack_poll_ms;
 	bool tcp;
 	bool started;
+	bool sent_fin;
+	bool reset;		/* the peer has discarded output, or may have */
+	bool discarded;		/* we have discarded input */
 	enum output_state output;
 	int output_error;
 	struct ending ending;	/* with a cause: end once to_pipe is delivered */
@@ -48,15 +47,61 @@ static ssize_t read_chunk(struct connection *conn, const struct watch *from)
 	return read(from->fd, conn->bridge->input, BRIDGE_CHUNK);
 }
 
+static bool can_report(const struct connection *conn)
+{
+	return conn->bridge->features & KXS_FEATURE_PIPE_REPORT;
+}
+
+static int unacked(const struct connection *conn)
+{
+	int in_socket = conn->tcp ? stream_unacked(conn->socket.fd) - conn->sent_fin : 0;
+
+	return MAX(in_socket, 0) + backlog_len(&conn->to_socket);
+}
+
+/* Tells the module how the connection stands. Returns how many bytes are unacknowledged. */
+static int report(struct connection *conn, uint32_t flags)
+{
+	int bytes = unacked(conn);
+
+	if (conn->reset)
+		flags |= KXS_REPORT_RESET;
+	else if (!bytes && !conn->output_error)
+		flags |= KXS_REPORT_ACKED;
+	if (conn->output == OUTPUT_OVER)
+		flags |= KXS_REPORT_DEAF;
+	conn->discarded |= pipe_report(conn->pipe.fd, flags, bytes);
+	return bytes;
+}
+
+/*
+ * This wire cannot say that input was discarded. So the stream then ends inside a frame, as after
+ * a crash, and the peer does not take its messages for delivered.
+ */
+static void send_fin(struct connection *conn)
+{
+	static const uint8_t lone_length = 2;
+
+	if (conn->sent_fin)
+		return;
+	if (conn->discarded && !conn->encoder.body_left && !conn->to_socket.bytes)
+		send(conn->socket.fd, &lone_length, sizeof(lone_length), 0);
+	conn->sent_fin = true;
+	/* A forked child may hold a copy of the fd. */
+	shutdown(conn->socket.fd, SHUT_WR);
+}
+
 static void destroy(struct task *task)
 {
 	struct connection *conn = container_of(task, struct connection, task);
 	struct loop *loop = &conn->bridge->loop;
 
+	/* Unread input would also turn the close into a reset, which drops our own output. */
+	conn->discarded |= read_chunk(conn, &conn->socket) > 0 && conn->started;
+	conn->reset |= stream_take_error(conn->socket.fd) == ECONNRESET;
+	report(conn, 0);
+	send_fin(conn);
 	pipe_end(loop, &conn->pipe, conn->ending.cause ? conn->ending : ending_closed);
-	/* A forked child may hold a copy; and unread input would turn the close into a reset. */
-	shutdown(conn->socket.fd, SHUT_WR);
-	read_chunk(conn, &conn->socket);
 	watch_close(loop, &conn->socket);
 
 	timer_stop(&conn->ack_timer);
@@ -68,6 +113,7 @@ static void destroy(struct task *task)
 
 static void end_now(struct connection *conn, struct ending why)
 {
+	conn->discarded |= !!conn->to_pipe.bytes;
 	backlog_clear(&conn->to_pipe);
 	if (!conn->ending.cause)
 		conn->ending = why;
@@ -79,15 +125,30 @@ static void check_pipe(struct connection *conn, int error)
 		end_now(conn, ending_from_errno(error));
 }
 
+static void check_input(struct connection *conn, int error)
+{
+	conn->discarded |= !!error;
+	check_pipe(conn, error);
+}
+
+/* Reading now ends after what has arrived. */
+static void end_output(struct connection *conn)
+{
+	conn->output = OUTPUT_OVER;
+	report(conn, 0);
+	timer_stop(&conn->ack_timer);
+	conn->sent_fin = true;
+	shutdown(conn->socket.fd, SHUT_RDWR);
+}
+
 static void check_output(struct connection *conn, int error)
 {
 	if (!error)
 		return;
 	backlog_clear(&conn->to_socket);
-	conn->output = OUTPUT_BROKEN;
 	conn->output_error = error;
-	/* Whatever the error was, reading now ends after what has arrived. */
-	shutdown(conn->socket.fd, SHUT_RDWR);
+	conn->reset = true;
+	end_output(conn);
 }
 
 static void start_if_greeted(struct connection *conn)
@@ -95,7 +156,8 @@ static void start_if_greeted(struct connection *conn)
 	if (conn->started || conn->decoder.awaits_greeting)
 		return;
 	conn->started = true;
-	check_pipe(conn, pipe_start(conn->pipe.fd, &conn->decoder.peer));
+	check_pipe(conn, pipe_start(conn->pipe.fd, &conn->decoder.peer,
+				    can_report(conn) ? KXS_PIPE_REPORTS : 0));
 }
 
 static struct ending ending_at_eof(const struct connection *conn)
@@ -117,47 +179,49 @@ static void move_input(struct connection *conn)
 			conn->ending = ending_at_eof(conn);
 		else if (errno != EAGAIN)
 			conn->ending = ending_from_errno(errno);
+		/* After our own shutdown, the end of input says nothing about the peer. */
+		conn->reset |= conn->ending.cause == KXS_CAUSE_CONNECTION_LOST &&
+			       (len || conn->output != OUTPUT_OVER);
 		return;
 	}
-	if (conn->output == OUTPUT_FINISHED)
-		return;
-
 	len = conn->framing->decode(&conn->decoder, bridge->input, len, bridge->output);
 	conn->ending.cause = conn->decoder.failure;
+	conn->discarded |= !!conn->decoder.failure;
 	start_if_greeted(conn);
-	check_pipe(conn, backlog_write(&conn->to_pipe, conn->pipe.fd, bridge->output, len));
+	check_input(conn, backlog_write(&conn->to_pipe, conn->pipe.fd, bridge->output, len));
 }
 
 /*
- * A closed TCP socket answers any input with a reset, and drops what it had yet to deliver. So it
- * stays open while a live peer has bytes to acknowledge. The module's linger bounds the wait.
+ * Nothing announces TCP's acknowledgment, so look for it while a flush or the end waits. A closed
+ * socket answers input with a reset and drops what it had yet to deliver, so it stays open while a
+ * live peer has bytes to acknowledge. The module's linger bounds that wait.
  */
-static bool awaits_ack(const struct connection *conn)
+static void await_ack(struct connection *conn, uint32_t flags)
 {
-	const int fin = conn->output == OUTPUT_FINISHED;
-	struct tcp_info info;
-	socklen_t len = sizeof(info);
-	int unacknowledged;
+	bool acked = !report(conn, flags);
 
-	return conn->tcp && !ioctl(conn->socket.fd, SIOCOUTQ, &unacknowledged) &&
-	       unacknowledged > fin &&
-	       !getsockopt(conn->socket.fd, IPPROTO_TCP, TCP_INFO, &info, &len) &&
-	       MAX(info.tcpi_retransmits, info.tcpi_probes) < DEAD_PEER_TRIES;
-}
-
-static void finish_output(struct connection *conn)
-{
-	if (!awaits_ack(conn)) {
-		end_now(conn, ending_closed);
-		return;
+	if (conn->output == OUTPUT_FINISHED) {
+		send_fin(conn);
+		if (acked || stream_peer_is_silent(conn->socket.fd))
+			end_output(conn);
+		/* The first release's module takes no input for a closed socket. */
+		if (conn->output == OUTPUT_OVER && !can_report(conn))
+			end_now(conn, ending_closed);
 	}
-	if (conn->output != OUTPUT_FINISHED) {
-		conn->output = OUTPUT_FINISHED;
-		backlog_clear(&conn->to_pipe);
-		shutdown(conn->socket.fd, SHUT_WR);
+	if (acked || conn->output == OUTPUT_OVER) {
+		conn->ack_poll_ms = 0;
+		return;
 	}
 	conn->ack_poll_ms = MIN(2 * conn->ack_poll_ms + 1, ACK_POLL_MAX_MS);
 	timer_start(&conn->bridge->loop, &conn->ack_timer, conn->ack_poll_ms);
+}
+
+static void answer_inquiry(struct connection *conn)
+{
+	bool idle = !conn->to_pipe.bytes && !stream_has_input(conn->socket.fd);
+
+	conn->ack_poll_ms = 0;
+	await_ack(conn, idle ? KXS_REPORT_IDLE : 0);
 }
 
 static void move_output(struct connection *conn)
@@ -171,7 +235,8 @@ static void move_output(struct connection *conn)
 		error = backlog_write(&conn->to_socket, conn->socket.fd, bridge->output, len);
 		check_output(conn, error);
 	} else if (!len) {
-		finish_output(conn);
+		conn->output = OUTPUT_FINISHED;
+		await_ack(conn, 0);
 	} else if (errno != EAGAIN) {
 		check_pipe(conn, errno);
 	}
@@ -194,7 +259,7 @@ static void settle(struct connection *conn)
 	uint32_t socket_events = (wants_input(conn) ? EPOLLIN : 0) |
 				 (conn->to_socket.bytes ? EPOLLOUT : 0);
 	uint32_t pipe_events = (wants_output(conn) ? EPOLLIN : 0) |
-			       (conn->to_pipe.bytes ? EPOLLOUT : 0) | EPOLLHUP;
+			       (conn->to_pipe.bytes ? EPOLLOUT : 0) | EPOLLPRI | EPOLLHUP;
 
 	if (!conn->ending.cause || conn->to_pipe.bytes)
 		check_pipe(conn, watch_set(loop, &conn->socket, socket_events) ?:
@@ -221,9 +286,11 @@ static void pipe_ready(struct watch *pipe, uint32_t events)
 	if (events & (EPOLLHUP | EPOLLERR))
 		end_now(conn, ending_closed);
 	if (events & EPOLLOUT)
-		check_pipe(conn, backlog_flush(&conn->to_pipe, pipe->fd));
+		check_input(conn, backlog_flush(&conn->to_pipe, pipe->fd));
 	if ((events & EPOLLIN) && wants_output(conn))
 		move_output(conn);
+	if (events & EPOLLPRI)
+		answer_inquiry(conn);
 	settle(conn);
 }
 
@@ -231,7 +298,7 @@ static void poll_for_ack(struct timer *timer)
 {
 	struct connection *conn = container_of(timer, struct connection, ack_timer);
 
-	finish_output(conn);
+	await_ack(conn, 0);
 	settle(conn);
 }
 

@@ -65,6 +65,7 @@ static int start_bridge(struct kxs_context *context)
 	if (!bridge)
 		return ENOMEM;
 	bridge->orders = (struct watch){ .fd = context->fd, .ready = take_orders };
+	bridge->features = context->features;
 	list_init(&bridge->closable);
 	list_init(&bridge->lookups);
 

@@ -13,6 +13,7 @@
 struct kxs_bridge {
 	struct loop loop;
 	struct watch orders;	/* on the context's fd, which is not ours to close */
+	uint32_t features;	/* the module's */
 	struct list closable;	/* the endpoints that have a close op */
 	struct list lookups;
 	/* Shared, so that a connection holds no buffer unless it is held up. */

@@ -47,9 +47,24 @@ int pipe_attach(const struct endpoint *endpoint, uint32_t serial, const struct k
 	return ioctl(endpoint->bridge->orders.fd, KXS_IOC_ATTACH, &args);
 }
 
-int pipe_start(int fd, const struct identity *peer)
+bool pipe_report(int fd, uint32_t flags, uint32_t unacked_bytes)
 {
-	struct kxs_pipe_start_args args = { .size = sizeof(args), .identity_len = peer->len };
+	struct kxs_pipe_report_args args = {
+		.size = sizeof(args),
+		.flags = flags,
+		.unacked_bytes = unacked_bytes,
+	};
+
+	return ioctl(fd, KXS_IOC_PIPE_REPORT, &args) == KXS_PIPE_DISCARDS;
+}
+
+int pipe_start(int fd, const struct identity *peer, uint32_t flags)
+{
+	struct kxs_pipe_start_args args = {
+		.size = sizeof(args),
+		.flags = flags,
+		.identity_len = peer->len,
+	};
 
 	memcpy(args.identity, peer->bytes, peer->len);
 	return ioctl(fd, KXS_IOC_PIPE_START, &args) ? errno : 0;
@@ -63,7 +78,7 @@ int pipe_open_anonymous(const struct endpoint *endpoint, struct watch *pipe, uin
 	pipe->fd = pipe_attach(endpoint, 0, &(struct kxs_addr){});
 	if (pipe->fd < 0)
 		return errno;
-	error = pipe_start(pipe->fd, &(struct identity){}) ?: watch_set(loop, pipe, events);
+	error = pipe_start(pipe->fd, &(struct identity){}, 0) ?: watch_set(loop, pipe, events);
 	if (error)
 		pipe_end(loop, pipe, ending_from_errno(error));
 	return error;

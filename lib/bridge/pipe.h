@@ -19,7 +19,10 @@ struct ending ending_from_errno(int error);
 int pipe_attach(const struct endpoint *endpoint, uint32_t serial, const struct kxs_addr *peer);
 
 /* Returns 0 or an errno. */
-int pipe_start(int fd, const struct identity *peer);
+int pipe_start(int fd, const struct identity *peer, uint32_t flags);
+
+/* Tells the module KXS_REPORT_*. Returns whether the socket discards this peer's input. */
+bool pipe_report(int fd, uint32_t flags, uint32_t unacked_bytes);
 
 /* Attaches, starts and watches a peer with no address or identity. Returns 0 or an errno. */
 int pipe_open_anonymous(const struct endpoint *endpoint, struct watch *pipe, uint32_t events);

@@ -154,7 +154,9 @@ TEST_F(remote, peer_gone)
 	calm = named_client(endpoint, "calm");
 	expect(xrep, "calm|here");
 	kill_child(mortal);
-	expect_departure(xrep, "mortal", KXS_CAUSE_CLOSED);
+	/* Only rdma:// has a goodbye that can say more than "closed". */
+	expect_departure(xrep, "mortal",
+			 strncmp(endpoint, "rdma:", 5) ? KXS_CAUSE_CLOSED : KXS_CAUSE_EXITED);
 
 	rude = named_client(endpoint, "rude");
 	expect(xrep, "rude|here");

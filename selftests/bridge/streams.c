@@ -205,7 +205,7 @@ TEST(closing_loses_nothing_to_a_peer_that_keeps_talking)
 	raw_connect(fd, endpoint);
 	for (int i = 0; i < MESSAGES; i++)
 		CHECK_EQ(xs_send(pair, frame + 2, 200, 0), 200);
-	CHECK_EQ(kxs_flush(pair, PATIENCE), 0);
+	EVENTUALLY(socket_info(pair).traffic.sent == MESSAGES);
 	close_socket(pair);
 	closer = start_thread(terminate, NULL);
 

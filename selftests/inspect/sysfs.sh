@@ -28,7 +28,7 @@ each_file_is_documented_and_holds_one_value() {
 	# shellcheck disable=SC2086
 	expect_equal "$(stat -c %a $documented | uniq)" 444
 	expect_equal "$(kxsstat --json | jq -r '.module | keys[]' | sort)" \
-		"$(sed '/version$/d; s|.*/||' <<<"$documented")"
+		"$(sed '/version$/d; /features$/d; s|.*/||' <<<"$documented")"
 }
 
 the_versions_are_the_sources() {

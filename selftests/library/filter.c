@@ -213,4 +213,19 @@ TEST(a_bad_plugin_is_refused)
 	FAILS(xs_setctxopt(test_context(), XS_PLUGIN, &partial, 0), EINVAL);
 }
 
+TEST_F(feed, waiting_for_input_sees_what_a_receive_would_get)
+{
+	char *text = memset(calloc(1, LONG), '!', LONG);
+	xs_pollitem_t item = { .socket = self->sub, .events = XS_POLLIN };
+
+	set_int(self->sub, KXS_EVENT_QUEUE, 0);
+	put(self->pub, "unwanted");
+	FAILS(kxs_wait_input(self->sub, slow(100)), EAGAIN);
+	/* To judge this one, the library has to take it from the module. */
+	CHECK_EQ(xs_send(self->pub, text, LONG, 0), LONG);
+	CHECK_EQ(xs_poll(&item, 1, PATIENCE), 1);
+	CHECK_EQ(kxs_wait_input(self->sub, 0), POLLIN);
+	CHECK_EQ(xs_recv(self->sub, text, LONG, 0), LONG);
+}
+
 TEST_HARNESS_MAIN

@@ -121,7 +121,7 @@ static void leave_orphan(const char *endpoint)
 static void expect_legacy(void *pull)
 {
 	expect_sequence(pull, 0, MESSAGES + 20);
-	await_cause(pull, KXS_EVENT_DISCONNECTED, KXS_CAUSE_CLOSED);
+	await_cause(pull, KXS_EVENT_DISCONNECTED, KXS_CAUSE_EXITED);
 	expect_nothing(pull);
 }
 

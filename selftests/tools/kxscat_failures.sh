@@ -99,6 +99,13 @@ a_timeout_gives_4_and_the_last_cause() {
 	eventually shows '.sockets == []'
 }
 
+a_server_that_stays_away_is_mentioned() {
+	begin
+	kxscat --push --connect "$tcp" --data x 2>said &
+	eventually grep -q 'nobody listens.*still trying' said
+	kill $!
+}
+
 input_that_only_piles_up_is_no_movement() {
 	begin
 	ends 4 'nobody listens' kxscat --push --connect "$at" --timeout $short \
@@ -198,4 +205,5 @@ tap_run a_refusal_gives_3_and_the_escaped_words a_wrong_type_gives_3 a_foreign_p
 	a_reader_that_stops_is_a_timeout a_long_message_that_keeps_moving_is_no_timeout \
 	messages_that_a_leaving_peer_loses_give_1 a_connection_that_breaks_off_gives_1 \
 	req_says_when_its_server_dies \
-	only_a_failure_that_needs_mending_is_told_unasked start_up_errors_give_1_and_say_what_to_do
+	only_a_failure_that_needs_mending_is_told_unasked start_up_errors_give_1_and_say_what_to_do \
+	a_server_that_stays_away_is_mentioned

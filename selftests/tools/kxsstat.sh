@@ -25,7 +25,7 @@ a_refusal_is_explained_on_both_sides() {
 	begin
 	start out --rep --bind "$at" --refuse $'"closed"\n\xff'
 	"$peer" type=req connect="$at" pause &
-	eventually lists 'req +refused .*the peer says.*closed' --pid $!
+	eventually lists 'req +refused .*closed.*from the peer' --pid $!
 	lists "listening.*from $KXS_TEST_ADDR:.*"'\\"closed\\"\\x0a\\xff' --pid $pid
 	shows '.sockets[0].endpoints[0].last_failure | .cause == "application" and .remote and
 		.for_good and .data == "\"closed\"\n\ufffd" and .data_hex == "22636c6f736564220aff"' \

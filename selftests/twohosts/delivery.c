@@ -125,7 +125,7 @@ TEST_F(guests, a_killed_sender_loses_nothing_that_it_had_sent)
 	pull = listen_at(XS_PULL, self->endpoint);
 	take_stream(pull, &tally, 1000);
 	take_stream(pull, &tally, take_numbered(report) - 1000);
-	await_cause(pull, KXS_EVENT_DISCONNECTED, KXS_CAUSE_CLOSED);
+	await_cause(pull, KXS_EVENT_DISCONNECTED, KXS_CAUSE_EXITED);
 	/* It may have died between a send and counting it. */
 	take_stream(pull, &tally, !!ready(pull, POLLIN, 0));
 	expect_nothing(pull);
@@ -226,6 +226,52 @@ TEST_F(guests, traffic_class)
 	} else {
 		put(dial(XS_PUSH, rdma_endpoint(setting("KXS_TEST_PEER"), 5557)), "another socket");
 	}
+}
+
+TEST_F(guests, a_listeners_traffic_class_needs_no_help_from_the_dialler)
+{
+	enum { LOSSLESS = 104 };
+	int capture = socket(AF_PACKET, SOCK_DGRAM, htons(ETH_P_IP)), room = 8 * MIB;
+	void *pair = open_socket(XS_PAIR);
+
+	CHECK_EQ(setsockopt(capture, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)), 0);
+	if (self->receives) {
+		set_int(pair, KXS_TOS, LOSSLESS);
+		bind_to(pair, self->endpoint);
+		put(pair, "from the listener");
+	} else {
+		connect_to(pair, self->endpoint);
+		expect(pair, "from the listener");
+		CHECK_EQ(captured_tos(capture, "from the listener"), on_siw() ? 0 : LOSSLESS);
+	}
+	MEET("class-seen");
+}
+
+TEST_F(guests, unequal_mtus)
+{
+	void *socket = open_socket(self->receives ? XS_REP : XS_REQ);
+
+	if (self->receives) {
+		shell("ip link set $KXS_TEST_NETDEV mtu 1500");
+		bind_to(socket, self->endpoint);
+	}
+	MEET("mtu-set");
+	if (!self->receives)
+		connect_to(socket, self->endpoint);
+	for (size_t size = 100; size < MIB; size *= 20) {
+		if (self->receives)
+			CHECK_EQ(take_numbered(socket), size);
+		put_numbered(socket, size, size);
+		if (!self->receives)
+			CHECK_EQ(take_numbered(socket), size);
+	}
+	if (!self->receives && !on_siw()) {
+		struct kxs_event event = await_cause(socket, KXS_EVENT_REFUSED, KXS_CAUSE_MTU);
+
+		check_contains(event_text(&event), "4096 at the dialler, 1024 at the listener");
+	}
+	MEET("mtu-tried");
+	shell("ip link set $KXS_TEST_NETDEV mtu 9000");
 }
 
 TEST_HARNESS_MAIN

@@ -14,6 +14,9 @@ MODEL_TESTS := $(addprefix selftests/unit/,stream queue trie wire)
 $(call sanitized,$(MODEL_SOURCES) $(MODEL_TESTS:=.c)): FLAGS += $(MODEL_FLAGS)
 $(addprefix $(B)/,$(MODEL_TESTS)): $(call sanitized,$(MODEL_SOURCES))
 
+$(call sanitized,selftests/unit/provider.c kmod/transport/rdma/provider.c): FLAGS += $(MODEL_FLAGS)
+$(B)/selftests/unit/provider: $(call sanitized,kmod/transport/rdma/provider.c)
+
 TEST_PACKAGES += spin abigail-tools
 
 .PHONY: abi-baselines

@@ -28,5 +28,10 @@ receiving_loses_a_wake_up_only_without_a_barrier() {
 	needs_just_its_barriers receive
 }
 
-tap_run sending_loses_a_wake_up_only_without_a_barrier \
+inproc_loses_a_wake_up_only_without_a_barrier() {
+	needs_just_its_barriers inproc
+}
+
+tap_run inproc_loses_a_wake_up_only_without_a_barrier \
+	sending_loses_a_wake_up_only_without_a_barrier \
 	receiving_loses_a_wake_up_only_without_a_barrier

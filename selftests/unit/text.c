@@ -78,7 +78,7 @@ TEST(addresses_read_as_in_an_endpoint)
 
 static int next_cause(int cause)
 {
-	return cause == KXS_CAUSE_CLOSED ? KXS_CAUSE_FOREIGN : cause + 1;
+	return cause == KXS_CAUSE_MTU ? KXS_CAUSE_FOREIGN : cause + 1;
 }
 
 TEST(each_cause_has_its_own_name_and_words)

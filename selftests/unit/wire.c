@@ -23,7 +23,7 @@ static const u8 data_bytes[] __attribute__((aligned(4))) = {
 
 TEST(an_offer_has_its_recorded_bytes)
 {
-	const struct kxs_offer offer = { KXS_REQ, 8, 4096, 5, "token" };
+	const struct kxs_offer offer = { KXS_REQ, 8, 0, 4096, 5, "token" };
 	struct kxs_wire_offer wire;
 
 	kxs_wire_write_offer(&wire, &offer);

@@ -96,7 +96,7 @@ TEST_F(peer, hello_carries_identities_and_unknown_bits_are_ignored)
 	memset(offer.reserved, 0xff, sizeof(offer.reserved));
 	set_text(xrep, XS_IDENTITY, "server");
 	peer = greet(variant->dials, xrep, offer, "client", &hello);
-	CHECK_EQ(peer->heard.offer.features, 0);
+	CHECK_EQ(peer->heard.offer.features, variant->dials ? 0 : RECEIPTS | MTU_ADVICE);
 	CHECK(hello.len == 6 && !memcmp(hello.body, "server", 6));
 
 	peer_write_part(peer, "", 0, true);
@@ -250,6 +250,40 @@ TEST_F(peer, a_dropped_peer_finds_the_reason_in_fin)
 	fin = peer_expect(peer, FIN);
 	CHECK_EQ(fin.len, REFUSAL_HEAD + 3);
 	CHECK(!memcmp(fin.body, "KXSR\1\3\x0d\0\xf4\1\0\0\x09\0\0\0\7\0\0\0bye", fin.len));
+}
+
+static struct peer *meet_with_receipts(bool dials, void *socket, int type)
+{
+	struct offer offer = offer_of(type);
+	struct record hello;
+
+	offer.features = RECEIPTS;
+	return greet(dials, socket, offer, "", &hello);
+}
+
+TEST_F(peer, what_a_receipt_leaves_out_is_in_doubt)
+{
+	void *push = open_socket(XS_PUSH);
+	struct peer *peer = meet_with_receipts(variant->dials, push, XS_PULL);
+
+	for (int i = 0; i < 3; i++) {
+		put(push, "word");
+		peer_expect_part(peer, "word", 4, false);
+	}
+	peer_send(peer, LAST, "\1\0\0\0", 4);
+	CHECK_EQ(peer_expect(peer, LAST).len, 4);
+	await_cause(push, KXS_EVENT_DISCONNECTED, KXS_CAUSE_CLOSED);
+	CHECK_EQ(socket_info(push).in_doubt, 2);
+	FAILS(kxs_flush(push, PATIENCE), ECONNRESET);
+}
+
+TEST_F(peer, a_receipt_for_more_than_was_sent_breaks_the_protocol)
+{
+	void *push = open_socket(XS_PUSH);
+	struct peer *peer = meet_with_receipts(variant->dials, push, XS_PULL);
+
+	peer_send(peer, CLOSING, "\1\0\0\0", 4);
+	await_cause(push, KXS_EVENT_DISCONNECTED, KXS_CAUSE_PROTOCOL);
 }
 
 TEST_HARNESS_MAIN

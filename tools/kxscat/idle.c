@@ -4,7 +4,6 @@
 #include "tools/common/cli.h"
 
 #include "idle.h"
-#include "tcp_backlog.h"
 
 /* Nothing wakes kxscat while a long message travels, so it looks. This bounds the overshoot. */
 #define LOOK_EVERY_MS	100
@@ -31,18 +30,12 @@ static bool has_moved(struct idle *idle, void *socket, const struct role *role)
 	bytes = (role_sends(role) ? info.traffic.sent_bytes : 0) +
 		(role_receives(role) ? info.traffic.received_bytes : 0);
 	moved = bytes != idle->bytes_moved || (idle->input_came && !info.traffic.tx_queued);
+	/* A fall to 0 does not count: each redial's greeting makes one. */
+	moved |= info.unacked_bytes && info.unacked_bytes < idle->unacked_bytes;
+	idle->unacked_bytes = info.unacked_bytes;
 	idle->bytes_moved = bytes;
 	idle->input_came = false;
 	return moved;
-}
-
-/* A fall to 0 does not count: each redial's greeting makes one. */
-static bool tcp_has_moved(struct idle *idle)
-{
-	uint64_t before = idle->tcp_backlog;
-
-	idle->tcp_backlog = tcp_backlog();
-	return idle->tcp_backlog && idle->tcp_backlog < before;
 }
 
 int idle_check(struct idle *idle, void *socket, const struct options *options)
@@ -51,7 +44,7 @@ int idle_check(struct idle *idle, void *socket, const struct options *options)
 
 	if (options->timeout == NO_TIMEOUT)
 		return -1;
-	if (has_moved(idle, socket, options->role) || (options->uses_tcp && tcp_has_moved(idle))) {
+	if (has_moved(idle, socket, options->role)) {
 		idle_restart(idle);
 		return MIN(options->timeout, LOOK_EVERY_MS);
 	}

@@ -10,7 +10,7 @@
 struct idle {
 	int64_t since;
 	uint64_t bytes_moved;
-	uint64_t tcp_backlog;
+	uint64_t unacked_bytes;
 	bool input_came;
 };
 

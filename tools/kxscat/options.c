@@ -107,7 +107,6 @@ static void add_endpoint(struct options *options, const char *text, bool bound)
 	if (!strstr(text, "://"))
 		usage_error("'%s' is not an endpoint, such as rdma://192.0.2.1:5555", text);
 	options->endpoints[options->endpoint_count++] = (struct endpoint){ text, bound };
-	options->uses_tcp |= has_scheme(text, "tcp://");
 }
 
 static void set_type(struct options *options, int type)

@@ -34,7 +34,6 @@ struct options {
 	int timeout;
 	int survey_time;
 	int max_peers;
-	bool uses_tcp;
 	bool raw;
 	bool verbose;
 };

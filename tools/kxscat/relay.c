@@ -14,13 +14,11 @@
 #include "relay.h"
 #include "report.h"
 #include "signals.h"
-#include "tcp_backlog.h"
 
 /* Messages in one direction before the other, the events and the clock get a turn. */
 #define BATCH		1024
 /* Delivery cannot be polled for, so it is awaited in slices. */
 #define FLUSH_SLICE_MS	100
-#define ACK_SLICE_MS	10
 
 struct relay {
 	void *socket;
@@ -234,8 +232,7 @@ static bool flush(struct relay *relay, int patience)
 
 static bool is_delivered(struct relay *relay)
 {
-	return !role_delivers(relay->role) ||
-	       (flush(relay, 0) && !(relay->options->uses_tcp && tcp_backlog()));
+	return !role_delivers(relay->role) || flush(relay, 0);
 }
 
 static const char *what_is_awaited(struct relay *relay)
@@ -345,11 +342,9 @@ static void take_turn(struct relay *relay)
 	if (relay->status != STATUS_RUNNING)
 		return;
 	if (done || (has_message_to_send(relay) && !can_send(relay))) {
-		bool flushed = flush(relay, patience);
-
-		if (flushed)
+		if (flush(relay, patience))
 			audience_note_flushed(&relay->audience);
-		patience = flushed && done && relay->options->uses_tcp ? ACK_SLICE_MS : 0;
+		patience = 0;
 	}
 	wait_for_work(relay, patience);
 }
@@ -369,7 +364,8 @@ static void account_for_drops(struct relay *relay)
 	char what[80] = "messages in flight may have been lost";
 
 	if (!role_delivers(relay->role) || kxs_get_socket(relay->socket, &info) ||
-	    (!info.traffic.dropped && !(relay->report.broke_off && info.traffic.sent)))
+	    (!info.traffic.dropped && !info.in_doubt &&
+	     !(relay->report.broke_off && info.traffic.sent)))
 		return;
 	if (info.traffic.dropped)
 		snprintf(what, sizeof(what), "%" PRIu64 " %s dropped",

@@ -7,6 +7,8 @@
 
 /* One failure may be a hiccup. */
 #define FAILURES_WORTH_TELLING	2
+/* A server that was started at the same time gets about three seconds. */
+#define START_UP_FAILURES	20
 #define TOLD_OF_REFUSAL		UINT32_MAX
 
 #define for_each_endpoint(socket, info) \
@@ -68,11 +70,13 @@ void report_event(struct report *report, const struct kxs_event *event)
 	complain("%s", text);
 }
 
-/* A server that is not up yet, or is full for now, is part of a normal run. These are not. */
+/* A server that is full for now is part of a normal run. These are not, if they last. */
 static bool needs_mending(enum kxs_cause cause)
 {
 	switch (cause) {
 	case KXS_CAUSE_CONNECTION_LIMIT:
+	case KXS_CAUSE_NO_LISTENER:
+	case KXS_CAUSE_TIMEOUT:
 	case KXS_CAUSE_UNREACHABLE:
 	case KXS_CAUSE_NO_ROUTE:
 	case KXS_CAUSE_NO_DEVICE:
@@ -87,8 +91,12 @@ static bool needs_mending(enum kxs_cause cause)
 
 static bool keeps_failing(const struct kxs_endpoint_info *info)
 {
+	enum kxs_cause cause = info->last_failure.cause;
+
 	return info->state != KXS_ENDPOINT_CONNECTED && info->state != KXS_ENDPOINT_LISTENING &&
-	       info->failures >= FAILURES_WORTH_TELLING && needs_mending(info->last_failure.cause);
+	       info->failures >= (cause == KXS_CAUSE_NO_LISTENER ? START_UP_FAILURES :
+								   FAILURES_WORTH_TELLING) &&
+	       needs_mending(cause);
 }
 
 /* It asks the endpoints, since events can be lost. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A connection's way through rdma_cm: dialling, accepting, and being rejected. */
 
+#include <linux/kthread.h>
+#include <linux/sched/task.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cm.h>
 
@@ -20,6 +22,8 @@
 #define RESOLVE_MS_MIN	250
 #define RESOLVE_MS_MAX	2000
 
+static_assert(KXS_REJECT_NO_SERVICE == IB_CM_REJ_INVALID_SERVICE_ID);
+
 /* Counts the answers to address queries, which ib_core gives one at a time. */
 static atomic_long_t address_answers;
 
@@ -29,8 +33,7 @@ static enum kxs_cause cause_of(const struct kxs_rdma_conn *conn, int err)
 	case -ENETUNREACH:
 	case -ENETDOWN:
 	case -EADDRNOTAVAIL:
-		return kxs_rdma_device_in(conn->link.sock->net) ? KXS_CAUSE_NO_ROUTE :
-								  KXS_CAUSE_NO_DEVICE;
+		return kxs_rdma_no_path_in(conn->link.sock->net);
 	case -ENODEV:
 		return KXS_CAUSE_NO_DEVICE;
 	case -EHOSTUNREACH:
@@ -52,6 +55,16 @@ static void fail(struct kxs_rdma_conn *conn, int err)
 	kxs_link_fail(&conn->link, cause_of(conn, err), err < 0 ? -err : 0);
 }
 
+static enum kxs_fabric fabric_of(const struct rdma_cm_id *id)
+{
+	enum rdma_driver_id driver = id->device->ops.driver_id;
+
+	if (!rdma_protocol_iwarp(id->device, id->port_num))
+		return KXS_FABRIC_IB;
+	return driver == RDMA_DRIVER_SIW || driver == RDMA_DRIVER_ERDMA ?
+	       KXS_FABRIC_IWARP_SOCKETS : KXS_FABRIC_IWARP_OFFLOADED;
+}
+
 static void rejected(struct kxs_rdma_conn *conn, struct rdma_cm_event *event)
 {
 	struct kxs_reason reason = { .peer_type = KXS_TYPE_UNKNOWN };
@@ -71,10 +84,8 @@ static void rejected(struct kxs_rdma_conn *conn, struct rdma_cm_event *event)
 	}
 	if (data && len)
 		kxs_wire_read_reject(data, len, &reason);
-	else if (event->status == (iwarp ? -ECONNREFUSED : IB_CM_REJ_INVALID_SERVICE_ID))
-		reason.cause = KXS_CAUSE_NO_LISTENER;
 	else
-		reason.cause = iwarp ? KXS_CAUSE_NO_REASON : KXS_CAUSE_REJECTED;
+		reason.cause = kxs_cause_of_empty_reject(fabric_of(conn->id), event->status);
 	reason.status = event->status;
 	strscpy(reason.status_text, rdma_reject_msg(conn->id, event->status),
 		sizeof(reason.status_text));
@@ -90,6 +101,7 @@ static bool take_accept(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 
 	reason.cause = kxs_wire_read_offer(param->private_data, param->private_data_len, &offer);
 	link->peer.type = offer.type;
+	conn->features = offer.features;
 	if (reason.cause == KXS_CAUSE_BAD_MAGIC)
 		kxs_wire_read_foreign(param->private_data, param->private_data_len, &reason);
 	else if (!reason.cause && !kxs_pattern_talks_to(link->sock->pattern, offer.type))
@@ -108,6 +120,7 @@ static void established(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 	if (!conn->link.incoming && !take_accept(conn, param))
 		return;
 	conn->phase = KXS_RDMA_ESTABLISHED;
+	conn->link.announces = conn->features & KXS_WIRE_RECEIPTS;
 	conn->last_heard = jiffies;
 	kxs_rdma_end_turn(conn);
 	if (!conn->link.incoming && rdma_protocol_iwarp(conn->id->device, conn->id->port_num))
@@ -258,12 +271,26 @@ static int resolve(struct kxs_rdma_conn *conn)
 }
 
 /* Only now, with the route known or the request admitted, is a queue pair made. */
-static int connect_or_accept(struct kxs_rdma_conn *conn)
+static int prepare(struct kxs_rdma_conn *conn)
+{
+	int err = kxs_rdma_conn_prepare(conn);
+
+	if (err)
+		return err;
+	if (kxs_rdma_must_keep_silent(conn->id))
+		return -ENETDOWN;
+	set_phase(conn, KXS_RDMA_CONNECTING);
+	return 0;
+}
+
+static int send_offer(struct kxs_rdma_conn *conn,
+		      int (*send)(struct rdma_cm_id *id, struct rdma_conn_param *param))
 {
 	const struct kxs_token *token = &conn->link.ep->options.token;
 	struct kxs_offer offer = {
 		.type = conn->link.sock->pattern->type,
 		.credits = KXS_SMALL_WINDOW,
+		.features = conn->link.incoming ? conn->features : KXS_WIRE_FEATURES,
 		.buffer_size = KXS_SMALL_BUFFER,
 	};
 	struct kxs_wire_offer wire;
@@ -272,28 +299,84 @@ static int connect_or_accept(struct kxs_rdma_conn *conn)
 		.private_data_len = conn->link.incoming ? KXS_WIRE_ACCEPT_LEN : sizeof(wire),
 		.retry_count = RETRY_COUNT,
 		.rnr_retry_count = RNR_RETRY_COUNT,
+		.qp_num = conn->qp->qp_num,
 	};
-	int err = kxs_rdma_create_qp(conn);
 
-	if (err)
-		return err;
-	if (kxs_rdma_must_keep_silent(conn->id))
-		return -ENETDOWN;
 	if (!conn->link.incoming) {
 		offer.token_len = token->len;
 		memcpy(offer.token, token->bytes, sizeof(offer.token));
 	}
 	kxs_wire_write_offer(&wire, &offer);
-	set_phase(conn, KXS_RDMA_CONNECTING);
-	if (!conn->link.incoming)
-		return rdma_connect(conn->id, &param);
+	return send(conn->id, &param);
+}
 
-	rdma_set_ack_timeout(conn->id, ACK_TIMEOUT);
-	rdma_lock_handler(conn->id);
-	err = rdma_accept(conn->id, &param);
-	rdma_unlock_handler(conn->id);
+static int accept(struct kxs_rdma_conn *conn)
+{
+	struct rdma_cm_id *id = conn->id;
+	struct kxs_reason reason;
+	int err = prepare(conn);
+
+	if (!err) {
+		rdma_set_ack_timeout(id, ACK_TIMEOUT);
+		rdma_lock_handler(id);
+		err = kxs_rdma_qp_move(conn, IB_QPS_RTR) ?: kxs_rdma_qp_move(conn, IB_QPS_RTS) ?:
+		      send_offer(conn, rdma_accept);
+		rdma_unlock_handler(id);
+	}
+	if (err != -EINVAL)
+		return err;
 	/* The usual reason is that the dialler has given up. */
-	return err == -EINVAL ? -ECONNRESET : err;
+	if (!kxs_path_exceeds_port(kxs_rdma_path_mtu(id), kxs_rdma_port_mtu(id)))
+		return -ECONNRESET;
+	kxs_rdma_mtu_reason(id, &reason);
+	kxs_socket_lock(conn->link.sock);
+	kxs_link_end(&conn->link, &reason);
+	kxs_socket_unlock(conn->link.sock);
+	return 0;
+}
+
+static int connect_and_unblock(void *data)
+{
+	struct kxs_rdma_conn *conn = data;
+	int err = send_offer(conn, rdma_connect);
+
+	kxs_socket_lock(conn->link.sock);
+	kxs_link_unblock(&conn->link);
+	if (err)
+		fail(conn, err);
+	else if (conn->phase == KXS_RDMA_ESTABLISHED)
+		kxs_link_schedule(&conn->link);
+	kxs_socket_unlock(conn->link.sock);
+	return 0;
+}
+
+/* siw connects with TCP, and waits for minutes if nobody answers: that must hold no worker. */
+static int connect_in_thread(struct kxs_rdma_conn *conn)
+{
+	struct task_struct *thread = kthread_create(connect_and_unblock, conn, "kxs-dial");
+
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
+	conn->dialler = get_task_struct(thread);
+	kxs_socket_lock(conn->link.sock);
+	kxs_link_block(&conn->link);
+	kxs_socket_unlock(conn->link.sock);
+	wake_up_process(thread);
+	return 0;
+}
+
+static int connect(struct kxs_rdma_conn *conn)
+{
+	int err = prepare(conn);
+
+	if (err)
+		return err;
+	if (conn->id->device->ops.driver_id == RDMA_DRIVER_SIW)
+		return connect_in_thread(conn);
+	kxs_socket_lock(conn->link.sock);
+	kxs_rdma_heed_mtu(conn);
+	kxs_socket_unlock(conn->link.sock);
+	return send_offer(conn, rdma_connect);
 }
 
 static int connect_in_turn(struct kxs_rdma_conn *conn)
@@ -302,7 +385,7 @@ static int connect_in_turn(struct kxs_rdma_conn *conn)
 
 	if (err)
 		return err == -EINPROGRESS ? 0 : err;
-	return connect_or_accept(conn);
+	return connect(conn);
 }
 
 void kxs_rdma_advance(struct kxs_link *link)
@@ -322,7 +405,7 @@ void kxs_rdma_advance(struct kxs_link *link)
 	else if (phase == KXS_RDMA_ROUTED)
 		err = connect_in_turn(conn);
 	else if (phase == KXS_RDMA_REQUESTED && admitted)
-		err = connect_or_accept(conn);
+		err = accept(conn);
 	else if (phase == KXS_RDMA_ESTABLISHED)
 		kxs_rdma_rx_resize(conn);
 	if (!err)

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A connection's queue pair, its heartbeat and its teardown. */
+/* A connection's set-up, its heartbeat and its teardown. */
+
+#include <linux/kthread.h>
+#include <linux/sched/task.h>
 
 #include "transport/rdma/rdma.h"
-
-/* ib_drain_qp() needs a slot of its own in each work queue. */
-#define SEND_DEPTH	(KXS_SEND_SLOTS + 1)
-#define RECV_DEPTH	(KXS_LARGE_WINDOW + 1)
 
 #define LONGEST_TICK	(5 * HZ)
 #define FIRST_NUDGE	(HZ / 50)
@@ -51,39 +50,11 @@ static void nudge(struct timer_list *timer)
 	kxs_socket_unlock(conn->link.sock);
 }
 
-/*
- * What it has made by the time it fails is left to the teardown. The queue pair
- * needs no event handler: a failure flushes its receives, and that ends the link.
- */
-int kxs_rdma_create_qp(struct kxs_rdma_conn *conn)
+/* Makes all that a connect or an accept needs. What is left half made, the teardown frees. */
+int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn)
 {
-	struct ib_device *device = conn->id->device;
-	struct ib_qp_init_attr attr = {
-		.qp_type = IB_QPT_RC,
-		.sq_sig_type = IB_SIGNAL_REQ_WR,
-		.cap = {
-			.max_send_wr = SEND_DEPTH,
-			.max_recv_wr = RECV_DEPTH,
-			.max_send_sge = min_t(u32, 1 + KXS_SEND_SPANS, device->attrs.max_send_sge),
-			.max_recv_sge = 1,
-		},
-	};
-	int err;
-
 	timer_setup(&conn->nudge_timer, nudge, 0);
-	/* A record's header and its data are two pieces. */
-	if (attr.cap.max_send_sge < 2)
-		return -EOPNOTSUPP;
-	err = kxs_rdma_device_join(conn) ?: kxs_rdma_cq_create(conn, SEND_DEPTH + RECV_DEPTH);
-	if (err)
-		return err;
-	attr.send_cq = conn->cq;
-	attr.recv_cq = conn->cq;
-	err = rdma_create_qp(conn->id, conn->pd, &attr);
-	if (err)
-		return err;
-	conn->qp = conn->id->qp;
-	return kxs_rdma_tx_create(conn) ?: kxs_rdma_rx_create(conn);
+	return kxs_rdma_qp_create(conn) ?: kxs_rdma_tx_create(conn) ?: kxs_rdma_rx_create(conn);
 }
 
 /* Works from any half-built state. The link is dead, so nothing posts any more. */
@@ -92,6 +63,10 @@ static void rdma_destroy(struct kxs_link *link)
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
 	bool silent = conn->phase >= KXS_RDMA_REQUESTED && kxs_rdma_must_keep_silent(conn->id);
 
+	if (conn->dialler) {
+		kthread_stop(conn->dialler);
+		put_task_struct(conn->dialler);
+	}
 	if (conn->id && !link->incoming)
 		kxs_rdma_end_address_query(conn);
 	if (conn->phase == KXS_RDMA_REQUESTED && !silent)
@@ -104,15 +79,12 @@ static void rdma_destroy(struct kxs_link *link)
 		kxs_rdma_drain(conn);
 		kxs_socket_lock(link->sock);
 		kxs_rdma_rx_process(conn);
-		/* After a goodbye, from either side, the link has no pipe. */
-		if (link->pipe && !kxs_rdma_data_arrived(conn))
-			link->sock->output_in_doubt = true;
 		kxs_socket_unlock(link->sock);
 	}
 	if (conn->cq)
 		kxs_rdma_cq_stop(conn);
 	if (conn->qp)
-		rdma_destroy_qp(conn->id);
+		kxs_rdma_qp_destroy(conn);
 	if (conn->cq)
 		kxs_rdma_cq_destroy(conn);
 	if (silent)
@@ -180,6 +152,6 @@ const struct kxs_transport kxs_rdma_transport = {
 	.poll		= kxs_rdma_poll,
 	.kick		= rdma_kick,
 	.tick		= rdma_tick,
-	.acknowledged	= kxs_rdma_acknowledged,
+	.inquire	= kxs_rdma_inquire,
 	.describe	= rdma_describe,
 };

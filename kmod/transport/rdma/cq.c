@@ -13,6 +13,7 @@
 
 #define POLL_BUDGET	64
 #define POLL_BATCH	8
+#define DRAIN_POLL_MS	20
 
 /* Runs completions, and returns how many. Below @budget, the queue is empty. */
 static int process(struct ib_cq *cq, int budget)
@@ -86,17 +87,29 @@ int kxs_rdma_cq_create(struct kxs_rdma_conn *conn, int entries)
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	spin_lock_init(&conn->poll_lock);
+	init_completion(&conn->flushed);
 	irq_poll_init(&conn->poller, POLL_BUDGET, poll_in_softirq);
 	conn->cq = cq;
 	conn->polling = true;
 	return min(ib_req_notify_cq(cq, IB_CQ_NEXT_COMP), 0);
 }
 
-/* Brings in all that has completed. It does not wait for a task that was handed the polling. */
+/*
+ * Brings in all that has completed. ib_drain_qp() is only for a queue from ib_alloc_cq():
+ * after a fatal error, mlx5's would wait for ever on this one.
+ */
 void kxs_rdma_drain(struct kxs_rdma_conn *conn)
 {
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	u32 waited_ms = 0;
+
+	ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
 	kxs_rdma_poll(&conn->link);
-	ib_drain_qp(conn->qp);
+	while (!kxs_drain_is_over(kxs_rdma_rx_posted(conn), waited_ms)) {
+		wait_for_completion_timeout(&conn->flushed, msecs_to_jiffies(DRAIN_POLL_MS));
+		waited_ms += DRAIN_POLL_MS;
+		kxs_rdma_poll(&conn->link);
+	}
 }
 
 /* No completion runs after this. The queue pair may go next, and then the queue. */

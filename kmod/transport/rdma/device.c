@@ -18,14 +18,16 @@ struct kxs_rdma_device {
 
 static LIST_HEAD(devices);
 static DEFINE_MUTEX(devices_mutex);
+/* Those that only name their interface when asked, which ib_device_get_by_netdev() misses. */
+static atomic_t hiding_devices;
 
 bool kxs_rdma_any_device(void)
 {
 	return !list_empty(&devices);
 }
 
-/* Might any interface of @net carry RDMA? It only serves to name a failure. */
-bool kxs_rdma_device_in(struct net *net)
+/* Names a failure to find a path, by whether any interface of @net might carry RDMA. */
+enum kxs_cause kxs_rdma_no_path_in(struct net *net)
 {
 	struct net_device *netdev;
 	bool found = false;
@@ -40,7 +42,7 @@ bool kxs_rdma_device_in(struct net *net)
 			 netif_is_bond_master(netdev) || netif_is_macvlan(netdev);
 	}
 	rcu_read_unlock();
-	return found;
+	return kxs_cause_of_no_path(found, atomic_read(&hiding_devices));
 }
 
 static int join(struct kxs_rdma_device *device, struct kxs_rdma_conn *conn)
@@ -99,6 +101,7 @@ static int add_device(struct ib_device *ib)
 	if (!device)
 		return -ENOMEM;
 	device->ib = ib;
+	atomic_add(!!ib->ops.get_netdev, &hiding_devices);
 	INIT_LIST_HEAD(&device->conns);
 	ib_set_client_data(ib, &client, device);
 	mutex_lock(&devices_mutex);
@@ -126,6 +129,7 @@ static void remove_device(struct ib_device *ib, void *data)
 	mutex_unlock(&devices_mutex);
 
 	wait_for_completion(&emptied);
+	atomic_sub(!!ib->ops.get_netdev, &hiding_devices);
 	kfree(device);
 }
 

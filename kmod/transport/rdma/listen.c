@@ -42,6 +42,9 @@ static int take_request(struct kxs_endpoint *ep, struct rdma_cm_id *id,
 	/* Only a request with an IP address can be held against KXS_ALLOW. */
 	if (!request.addr.family)
 		request.fault = KXS_CAUSE_ADDRESS_DENIED;
+	if ((offer.features & KXS_WIRE_MTU_ADVICE) &&
+	    kxs_path_exceeds_port(kxs_rdma_path_mtu(id), kxs_rdma_port_mtu(id)))
+		kxs_rdma_mtu_reason(id, &request.advice);
 	request.type = offer.type;
 	request.token.len = offer.token_len;
 	memcpy(request.token.bytes, offer.token, sizeof(offer.token));
@@ -52,6 +55,7 @@ static int take_request(struct kxs_endpoint *ep, struct rdma_cm_id *id,
 		struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
 
 		conn->id = id;
+		conn->features = offer.features;
 		conn->phase = KXS_RDMA_REQUESTED;
 		kxs_rdma_add_credits(conn, offer.credits, offer.buffer_size);
 		id->context = conn;
@@ -149,8 +153,12 @@ int kxs_rdma_listen(struct kxs_endpoint *ep, enum kxs_cause *cause)
 	if (!listener)
 		return -ENOMEM;
 	err = add_id(listener, ep, &ep->addr);
-	if (!err && ep->addr.family == AF_INET6 && kxs_rdma_addr_is_any(&ep->addr)) {
-		struct kxs_addr any = { .family = AF_INET, .port = port_of(listener->ids[0]) };
+	if (ep->addr.family == AF_INET6 && kxs_rdma_addr_is_any(&ep->addr) &&
+	    (!err || kxs_wildcard_needs_ipv4_alone(err))) {
+		struct kxs_addr any = {
+			.family = AF_INET,
+			.port = err ? ep->addr.port : port_of(listener->ids[0]),
+		};
 
 		err = add_id(listener, ep, &any);
 	}

@@ -12,6 +12,7 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 
+#include "transport/rdma/provider.h"
 #include "transport/rdma/wire.h"
 #include "transport/transports.h"
 
@@ -43,6 +44,8 @@ struct kxs_rdma_conn {
 	enum kxs_rdma_phase phase;
 	int resolve_ms;		/* the length of this round of address resolution */
 	long address_answer;	/* which of all answers was this round's; 0: none yet */
+	u32 features;		/* that both sides have */
+	struct task_struct *dialler;	/* on siw, whose connect blocks */
 	struct rdma_cm_id *id;
 	struct ib_qp *qp;
 	struct ib_cq *cq;
@@ -53,6 +56,7 @@ struct kxs_rdma_conn {
 	spinlock_t poll_lock;	/* keeps completions in order; taken before the socket's */
 	bool polling;
 	struct irq_poll poller;
+	struct completion flushed;	/* the last receive has come back with an error */
 
 	/* The peer's buffers: the size of each, in the order they will fill. */
 	u16 credit_sizes[KXS_WIRE_CREDITS_MAX];
@@ -93,7 +97,7 @@ int kxs_rdma_check(struct kxs_endpoint *ep, enum kxs_cause *cause);
 
 /* device.c */
 bool kxs_rdma_any_device(void);
-bool kxs_rdma_device_in(struct net *net);
+enum kxs_cause kxs_rdma_no_path_in(struct net *net);
 int kxs_rdma_device_join(struct kxs_rdma_conn *conn);
 void kxs_rdma_device_leave(struct kxs_rdma_conn *conn);
 
@@ -125,8 +129,17 @@ void kxs_rdma_drain(struct kxs_rdma_conn *conn);
 void kxs_rdma_cq_stop(struct kxs_rdma_conn *conn);
 void kxs_rdma_cq_destroy(struct kxs_rdma_conn *conn);
 
+/* qp.c; the first three may sleep. */
+int kxs_rdma_qp_create(struct kxs_rdma_conn *conn);
+int kxs_rdma_qp_move(struct kxs_rdma_conn *conn, enum ib_qp_state state);
+void kxs_rdma_qp_destroy(struct kxs_rdma_conn *conn);
+u32 kxs_rdma_path_mtu(const struct rdma_cm_id *id);
+u32 kxs_rdma_port_mtu(const struct rdma_cm_id *id);
+void kxs_rdma_mtu_reason(const struct rdma_cm_id *id, struct kxs_reason *reason);
+void kxs_rdma_heed_mtu(struct kxs_rdma_conn *conn);
+
 /* conn.c; all but the first need the lock. */
-int kxs_rdma_create_qp(struct kxs_rdma_conn *conn);
+int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn);
 void kxs_rdma_nudge_later(struct kxs_rdma_conn *conn);
 void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status status);
 
@@ -137,6 +150,7 @@ void kxs_rdma_rx_destroy(struct kxs_rdma_conn *conn);
 void kxs_rdma_rx_process(struct kxs_rdma_conn *conn);
 void kxs_rdma_rx_refill(struct kxs_rdma_conn *conn);
 void kxs_rdma_rx_tick(struct kxs_rdma_conn *conn);
+u32 kxs_rdma_rx_posted(const struct kxs_rdma_conn *conn);
 u32 kxs_rdma_rx_peer_credits(const struct kxs_rdma_conn *conn);
 bool kxs_rdma_rx_has_credits(const struct kxs_rdma_conn *conn);
 bool kxs_rdma_rx_credits_due(const struct kxs_rdma_conn *conn);
@@ -147,7 +161,6 @@ int kxs_rdma_tx_create(struct kxs_rdma_conn *conn);
 void kxs_rdma_tx_destroy(struct kxs_rdma_conn *conn);
 bool kxs_rdma_add_credits(struct kxs_rdma_conn *conn, u32 count, u32 buffer_size);
 void kxs_rdma_transmit(struct kxs_rdma_conn *conn);
-bool kxs_rdma_data_arrived(const struct kxs_rdma_conn *conn);
-bool kxs_rdma_acknowledged(struct kxs_link *link);
+void kxs_rdma_inquire(struct kxs_link *link);
 
 #endif

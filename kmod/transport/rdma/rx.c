@@ -55,14 +55,52 @@ static void take_hello(struct kxs_rdma_conn *conn, const struct kxs_span *body)
 	kxs_link_up(&conn->link, &identity);
 }
 
-static void take_fin(struct kxs_rdma_conn *conn, const struct kxs_span *body)
+/* The host's acknowledgment does not show that the peer's socket took a message. This does. */
+static bool take_receipt(struct kxs_rdma_conn *conn, struct kxs_span *body)
+{
+	struct kxs_link *link = &conn->link;
+	u32 missing = link->taken - le32_to_cpup((__le32 *)body->data);
+
+	if (!(conn->features & KXS_WIRE_RECEIPTS) || missing > link->taken) {
+		kxs_link_dismiss(link, KXS_CAUSE_PROTOCOL);
+		return false;
+	}
+	kxs_link_confirm(link, link->taken - missing);
+	body->data += sizeof(__le32);
+	body->len -= sizeof(__le32);
+	return true;
+}
+
+static void take_fin(struct kxs_rdma_conn *conn, const struct kxs_span *body, bool counted)
 {
 	struct kxs_reason reason = { .cause = KXS_CAUSE_CLOSED, .flags = KXS_REASON_REMOTE };
+	struct kxs_link *link = &conn->link;
 
 	if (body->len && !kxs_wire_read_refusal(body->data, body->len, &reason))
 		reason = (struct kxs_reason){ .cause = KXS_CAUSE_PROTOCOL };
 	conn->got_fin = true;
-	kxs_link_leave(&conn->link, &reason);
+	/* A peer that refuses has discarded input, and without a receipt does not say how much. */
+	if (!counted && reason.cause != KXS_CAUSE_CLOSED)
+		kxs_link_confirm(link, 0);
+	if (counted || reason.cause != KXS_CAUSE_CLOSED)
+		kxs_link_settle(link);
+	kxs_link_leave(link, &reason);
+}
+
+static void take_control(struct kxs_rdma_conn *conn, struct buffer *buffer)
+{
+	struct kxs_span *body = &buffer->body;
+
+	if (buffer->type == KXS_RECORD_HELLO)
+		take_hello(conn, body);
+	else if (buffer->type == KXS_RECORD_FIN)
+		take_fin(conn, body, false);
+	else if (!take_receipt(conn, body))
+		return;
+	else if (buffer->type == KXS_RECORD_LAST)
+		take_fin(conn, body, true);
+	else
+		kxs_link_peer_closed(&conn->link);
 }
 
 void kxs_rdma_rx_process(struct kxs_rdma_conn *conn)
@@ -70,10 +108,8 @@ void kxs_rdma_rx_process(struct kxs_rdma_conn *conn)
 	struct buffer *buffer;
 
 	while ((buffer = list_first_entry_or_null(&conn->rx->arrived, struct buffer, node))) {
-		if (buffer->type == KXS_RECORD_HELLO) {
-			take_hello(conn, &buffer->body);
-		} else if (buffer->type == KXS_RECORD_FIN) {
-			take_fin(conn, &buffer->body);
+		if (unlikely(buffer->type != KXS_RECORD_DATA)) {
+			take_control(conn, buffer);
 		} else {
 			kxs_link_deliver(&conn->link, &buffer->body);
 			if (buffer->body.len)
@@ -108,7 +144,8 @@ static bool take_header(struct kxs_rdma_conn *conn, struct buffer *buffer, u32 l
 	conn->probing = false;
 	if (len > buffer->size || !kxs_wire_read_record(buffer->data, len, &record))
 		return false;
-	if (record.type == KXS_RECORD_HELLO ? !first : first && record.type != KXS_RECORD_FIN)
+	if (record.type == KXS_RECORD_HELLO ? !first :
+	    first && record.type != KXS_RECORD_FIN && record.type != KXS_RECORD_LAST)
 		return false;
 	buffer->type = record.type;
 	buffer->body = (struct kxs_span){
@@ -141,6 +178,8 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	rx->unannounced = min(rx->unannounced, rx->posted);
 	if (unlikely(wc->status != IB_WC_SUCCESS)) {
 		kxs_rdma_completion_failed(conn, wc->status);
+		if (!rx->posted)
+			complete(&conn->flushed);
 	} else {
 		ib_dma_sync_single_for_cpu(cq->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
 		if (unlikely(conn->phase != KXS_RDMA_ESTABLISHED))
@@ -207,6 +246,11 @@ void kxs_rdma_rx_refill(struct kxs_rdma_conn *conn)
 	err = post_up_to_target(conn);
 	if (err)
 		kxs_link_fail(&conn->link, KXS_CAUSE_SYSTEM, -err);
+}
+
+u32 kxs_rdma_rx_posted(const struct kxs_rdma_conn *conn)
+{
+	return READ_ONCE(conn->rx->posted);
 }
 
 u32 kxs_rdma_rx_peer_credits(const struct kxs_rdma_conn *conn)

@@ -15,15 +15,17 @@
 #define SIGNAL_RECORDS	16
 #define SIGNAL_BYTES	SZ_64K
 
-/* The device reads this. HELLO and FIN are sent once each, and may not fit a slot. */
+/* The device reads this. HELLO, CLOSING and FIN are sent once each, and may not fit a slot. */
 struct send_area {
 	u8 slots[KXS_SEND_SLOTS][SLOT_BYTES];
 	u8 identity[KXS_IDENTITY_MAX + 1];
-	struct kxs_wire_refusal farewell;
+	__le32 closing;
+	struct kxs_wire_receipt farewell;
 };
 
 struct slot {
 	struct ib_cqe cqe;
+	unsigned long taken;	/* messages, up to the end of this record */
 	u32 nr_spans;
 	struct {
 		struct kxs_chunk *chunk;
@@ -45,6 +47,7 @@ struct kxs_rdma_tx {
 	u32 fin_head;
 	u32 unsignalled_bytes;
 	bool sent_hello;
+	bool sent_closing;
 	bool sent_fin;
 	bool stalled;
 	struct slot slots[KXS_SEND_SLOTS];
@@ -86,7 +89,7 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 			slot = &tx->slots[tx->tail++ % KXS_SEND_SLOTS];
 			release(conn, slot);
 		}
-		kxs_link_acknowledged(&conn->link);
+		kxs_link_confirm(&conn->link, last->taken);
 		kxs_link_wake(&conn->link);
 	} else {
 		kxs_rdma_completion_failed(conn, wc->status);
@@ -161,6 +164,7 @@ static void post(struct kxs_rdma_conn *conn, struct draft *draft, bool signal)
 	int err;
 
 	tx->head++;
+	draft->slot->taken = conn->link.taken;
 	if (signal || conn->answer_due || tx->head - tx->signalled_head >= SIGNAL_RECORDS ||
 	    tx->unsignalled_bytes >= SIGNAL_BYTES) {
 		wr.send_flags = IB_SEND_SIGNALED;
@@ -191,7 +195,7 @@ static void post_control(struct kxs_rdma_conn *conn, enum kxs_record_type type, 
 		memcpy(place, body, len);
 		ib_dma_sync_single_for_device(device, draft.sges[1].addr, len, DMA_TO_DEVICE);
 	}
-	post(conn, &draft, type == KXS_RECORD_PING || type == KXS_RECORD_FIN);
+	post(conn, &draft, type != KXS_RECORD_HELLO && type != KXS_RECORD_CREDIT);
 }
 
 /* Takes over the span's reference. */
@@ -270,16 +274,38 @@ static void send_hello(struct kxs_rdma_conn *conn)
 		     identity->len);
 }
 
+/* The FIN is stuck behind the output, but the peer must know now that nobody reads. */
+static bool closing_due(const struct kxs_rdma_conn *conn)
+{
+	return conn->link.sock->closed && conn->link.announces && !conn->tx->sent_closing &&
+	       kxs_link_has_output(&conn->link);
+}
+
+static void send_closing(struct kxs_rdma_conn *conn)
+{
+	__le32 messages = cpu_to_le32(conn->link.received);
+
+	conn->tx->sent_closing = true;
+	post_control(conn, KXS_RECORD_CLOSING, &conn->tx->area->closing, &messages,
+		     sizeof(messages));
+}
+
 static void send_fin(struct kxs_rdma_conn *conn)
 {
 	const struct kxs_link *link = &conn->link;
-	struct kxs_wire_refusal farewell;
+	const struct kxs_reason reason = kxs_link_farewell(link);
+	struct kxs_wire_receipt receipt = { .messages = cpu_to_le32(link->received) };
+	void *place = &conn->tx->area->farewell;
 	size_t len = 0;
 
-	if (link->reported && link->reason.cause != KXS_CAUSE_CLOSED && !conn->got_fin)
-		len = kxs_wire_write_refusal(&farewell, &link->reason, link->sock->pattern->type);
+	if (!conn->got_fin && reason.cause != KXS_CAUSE_CLOSED &&
+	    (reason.cause != KXS_CAUSE_EXITED || link->announces))
+		len = kxs_wire_write_refusal(&receipt.refusal, &reason, link->sock->pattern->type);
 	conn->tx->sent_fin = true;
-	post_control(conn, KXS_RECORD_FIN, &conn->tx->area->farewell, &farewell, len);
+	if (link->announces)
+		post_control(conn, KXS_RECORD_LAST, place, &receipt, sizeof(__le32) + len);
+	else
+		post_control(conn, KXS_RECORD_FIN, place, &receipt.refusal, len);
 	conn->tx->fin_head = conn->tx->head;
 }
 
@@ -310,6 +336,8 @@ void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
 		if (unlikely(link->state == KXS_LINK_LEAVING || kxs_link_finished(link))) {
 			if (can_post_control(conn))
 				send_fin(conn);
+		} else if (unlikely(closing_due(conn)) && can_post_control(conn)) {
+			send_closing(conn);
 		} else if (unlikely(conn->ping_due) && can_post_control(conn)) {
 			conn->ping_due = false;
 			post_control(conn, KXS_RECORD_PING, NULL, NULL, 0);
@@ -321,25 +349,16 @@ void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
 		post_control(conn, KXS_RECORD_CREDIT, NULL, NULL, 0);
 }
 
-bool kxs_rdma_data_arrived(const struct kxs_rdma_conn *conn)
-{
-	return completed(conn->tx, conn->tx->data_head);
-}
-
-bool kxs_rdma_acknowledged(struct kxs_link *link)
+/* Any signalled record confirms all before it. */
+void kxs_rdma_inquire(struct kxs_link *link)
 {
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
 	struct kxs_rdma_tx *tx = conn->tx;
 
-	if (link->state != KXS_LINK_UP)
-		return false;
-	if (kxs_rdma_data_arrived(conn))
-		return true;
 	if ((s32)(tx->data_head - tx->signalled_head) > 0 && !conn->answer_due) {
 		conn->answer_due = true;
 		kxs_link_wake(link);
 	}
-	return false;
 }
 
 int kxs_rdma_tx_create(struct kxs_rdma_conn *conn)

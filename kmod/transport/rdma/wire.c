@@ -25,6 +25,7 @@ void kxs_wire_write_offer(struct kxs_wire_offer *wire, const struct kxs_offer *o
 		.type = offer->type,
 		.credits = offer->credits,
 		.token_len = offer->token_len,
+		.features = cpu_to_le32(offer->features),
 		.buffer_size = cpu_to_le32(offer->buffer_size),
 	};
 	memcpy(wire->magic, OFFER_MAGIC, sizeof(wire->magic));
@@ -48,6 +49,7 @@ enum kxs_cause kxs_wire_read_offer(const void *data, size_t len, struct kxs_offe
 		return KXS_CAUSE_PROTOCOL;
 	offer->type = wire.type;
 	offer->credits = wire.credits;
+	offer->features = le32_to_cpu(wire.features) & KXS_WIRE_FEATURES;
 	offer->buffer_size = le32_to_cpu(wire.buffer_size);
 	offer->token_len = wire.token_len;
 	memcpy(offer->token, wire.token, wire.token_len);
@@ -150,6 +152,10 @@ bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *recor
 		return !len;
 	case KXS_RECORD_FIN:
 		return len <= sizeof(struct kxs_wire_refusal);
+	case KXS_RECORD_CLOSING:
+		return len == sizeof(__le32);
+	case KXS_RECORD_LAST:
+		return len >= sizeof(__le32) && len <= sizeof(struct kxs_wire_receipt);
 	}
 	return false;
 }

@@ -11,6 +11,10 @@
 #define KXS_WIRE_CREDITS_MAX	64
 #define KXS_WIRE_BUFFER_MIN	512
 
+#define KXS_WIRE_RECEIPTS	0x08	/* CLOSING, LAST and the cause "exited" */
+#define KXS_WIRE_MTU_ADVICE	0x10	/* the cause "mtu" */
+#define KXS_WIRE_FEATURES	(KXS_WIRE_RECEIPTS | KXS_WIRE_MTU_ADVICE)
+
 struct kxs_wire_offer {
 	u8 magic[4];
 	u8 version;
@@ -43,6 +47,14 @@ enum kxs_record_type {
 	KXS_RECORD_CREDIT,
 	KXS_RECORD_PING,
 	KXS_RECORD_FIN,
+	KXS_RECORD_CLOSING,
+	KXS_RECORD_LAST,
+};
+
+/* The body of LAST. That of CLOSING is the count alone, and that of FIN the refusal alone. */
+struct kxs_wire_receipt {
+	__le32 messages;		/* that the sender has queued as input, modulo 2^32 */
+	struct kxs_wire_refusal refusal;	/* or nothing */
 };
 
 struct kxs_wire_record {
@@ -56,6 +68,7 @@ struct kxs_wire_record {
 struct kxs_offer {
 	u8 type;
 	u8 credits;
+	u32 features;		/* only those that this version knows */
 	u32 buffer_size;
 	u8 token_len;
 	u8 token[KXS_TOKEN_MAX];	/* zeros past its length */

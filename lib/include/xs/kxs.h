@@ -5,7 +5,7 @@
  *
  * Calls return 0, or -1 with errno set, unless noted. A timeout is in
  * milliseconds; -1 waits for ever, and running out is EAGAIN. The library fills
- * in the size and flags of each record.
+ * in the size and flags of each record. A call that waits is a cancellation point.
  */
 #ifndef XS_KXS_H
 #define XS_KXS_H
@@ -18,6 +18,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Fails with ENOTSUP unless the module has all these KXS_FEATURE_* bits. */
+int kxs_require(void *context, uint32_t features);
 
 /*
  * The socket's own fd, for poll() or epoll; the socket keeps owning it. It is
@@ -36,7 +39,10 @@ int kxs_next_event(void *socket, struct kxs_event *event, int timeout);
 int kxs_accept(void *socket, uint32_t peer);
 int kxs_refuse(void *socket, uint32_t peer, const struct kxs_refusal *refusal);
 
-/* Ends one peer's connection, and tells it @why, which may be NULL. ENOENT: no such peer. */
+/*
+ * Ends one peer's connection, and tells it @why, which may be NULL. What is queued
+ * for it lingers first, for 5 s at most. ENOENT: no such peer.
+ */
 int kxs_drop_peer(void *socket, uint32_t peer, const struct kxs_refusal *why);
 
 /* Adds "ADDRESS" or "ADDRESS/BITS" to the ranges of KXS_ALLOW. */
@@ -45,7 +51,10 @@ int kxs_allow(void *socket, const char *range);
 /* The peer that sent the part received last; 0 if there is none. */
 uint32_t kxs_last_peer(void *socket);
 
-/* Both fail with ECONNREFUSED once every endpoint has been refused for good. */
+/*
+ * Both fail with ECONNREFUSED once every endpoint has been refused for good. A flush
+ * fails with ECONNRESET, once, after a connection's end has lost messages, or may have.
+ */
 int kxs_wait_peer(void *socket, int timeout);
 int kxs_flush(void *socket, int timeout);
 
@@ -67,6 +76,29 @@ int kxs_get_endpoint(void *socket, int id, struct kxs_endpoint_info *info);
 /* Listings: pass 0, then each result's id, until ENOENT. */
 int kxs_next_endpoint(void *socket, uint32_t after, struct kxs_endpoint_info *info);
 int kxs_next_peer(void *socket, uint32_t after, struct kxs_peer_info *info);
+
+/*
+ * Records grow at their end. These write exactly @size bytes, with zeros for what the
+ * module does not know. The plain names, if reached as functions, fill in only the
+ * fields of the first release.
+ */
+int kxs_next_event_sized(void *socket, struct kxs_event *event, size_t size, int timeout);
+int kxs_get_socket_sized(void *socket, struct kxs_socket_info *info, size_t size);
+int kxs_get_endpoint_sized(void *socket, int id, struct kxs_endpoint_info *info, size_t size);
+int kxs_next_endpoint_sized(void *socket, uint32_t after, struct kxs_endpoint_info *info,
+			    size_t size);
+int kxs_next_peer_sized(void *socket, uint32_t after, struct kxs_peer_info *info, size_t size);
+
+#define kxs_next_event(socket, event, timeout) \
+	kxs_next_event_sized(socket, event, sizeof(struct kxs_event), timeout)
+#define kxs_get_socket(socket, info) \
+	kxs_get_socket_sized(socket, info, sizeof(struct kxs_socket_info))
+#define kxs_get_endpoint(socket, id, info) \
+	kxs_get_endpoint_sized(socket, id, info, sizeof(struct kxs_endpoint_info))
+#define kxs_next_endpoint(socket, after, info) \
+	kxs_next_endpoint_sized(socket, after, info, sizeof(struct kxs_endpoint_info))
+#define kxs_next_peer(socket, after, info) \
+	kxs_next_peer_sized(socket, after, info, sizeof(struct kxs_peer_info))
 
 /*
  * Words. Like snprintf(), each writes at most @size bytes, ends them with a NUL

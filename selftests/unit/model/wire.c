@@ -31,9 +31,10 @@ bool check_offer(const u8 *data, size_t len)
 	assert(offer.type == data[5] && offer.credits == data[6] && offer.token_len == data[7]);
 	assert(offer.buffer_size == little_endian(data + 12, 4));
 
-	/* Written again, it has lost only its features, reserved bytes and padding. */
+	/* Written again, it has lost only unknown features, reserved bytes and padding. */
 	memcpy(expected, data, 24 + data[7]);
-	memset(expected + 8, 0, 4);
+	expected[8] &= 0x18;
+	memset(expected + 9, 0, 3);
 	memset(expected + 16, 0, 8);
 	kxs_wire_write_offer(&again, &offer);
 	assert(!memcmp(&again, expected, sizeof(expected)));
@@ -97,10 +98,12 @@ bool check_reject(const u8 *data, size_t len)
 
 static bool is_record(const u8 *data, size_t len)
 {
-	static const size_t longest_body[] = { [1] = 255, [2] = SIZE_MAX, [5] = 148 };
+	static const size_t longest_body[] = {
+		[1] = 255, [2] = SIZE_MAX, [5] = 148, [6] = 4, [7] = 152
+	};
 	u32 credits;
 
-	if (len < 8 || data[0] < 1 || data[0] > 5)
+	if (len < 8 || data[0] < 1 || data[0] > 7 || (data[0] >= 6 && len < 12))
 		return false;
 	credits = little_endian(data + 2, 2);
 	if (credits > 64 || (credits && little_endian(data + 4, 4) < 512))

@@ -44,7 +44,8 @@ struct refusal {
 	char data[128];
 };
 
-enum record_type { HELLO = 1, DATA, CREDIT, PING, FIN };
+enum record_type { HELLO = 1, DATA, CREDIT, PING, FIN, CLOSING, LAST };
+enum feature { RECEIPTS = 0x08, MTU_ADVICE = 0x10 };
 
 struct record_head {
 	uint8_t type;

@@ -101,7 +101,7 @@ void peer_send(struct peer *peer, enum record_type type, const void *body, size_
 	memcpy(record, &head, sizeof(head));
 	memcpy(record + sizeof(head), body, len);
 	/* The other side may disconnect as soon as it has our FIN. */
-	peer->sent_fin |= type == FIN;
+	peer->sent_fin |= type == FIN || type == LAST;
 	CHECK(link_send(peer, record, sizeof(record)) || peer->sent_fin);
 }
 
@@ -112,7 +112,8 @@ bool peer_receive(struct peer *peer, struct record *record, int timeout)
 	if (len < 0)
 		return false;
 	CHECK_RANGE(len, sizeof(record->head), PEER_BUFFER_SIZE);
-	CHECK_RANGE(record->head.type, HELLO, FIN);
+	CHECK_RANGE(record->head.type, HELLO,
+		    peer->heard.offer.features & RECEIPTS ? LAST : FIN);
 	CHECK_EQ(record->head.reserved, 0);
 	record->len = len - sizeof(record->head);
 
@@ -132,7 +133,7 @@ static bool is_upkeep(const struct record *record)
 
 static void answer(struct peer *peer, const struct record *record)
 {
-	bool low = peer->their_credits <= PEER_BUFFERS / 2 && record->head.type != FIN;
+	bool low = peer->their_credits <= PEER_BUFFERS / 2 && record->head.type < FIN;
 
 	if ((low || record->head.type == PING) && peer->credits)
 		peer_send(peer, CREDIT, "", 0);

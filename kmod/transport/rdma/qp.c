@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A connection's queue pair. rdma_cm usually moves it through its states, but then an
+ * accepted one gets the traffic class of the dialler's request. So a listener that has
+ * KXS_TOS moves its own.
+ */
+
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
+
+#include "transport/rdma/rdma.h"
+
+static bool is_roce(const struct rdma_cm_id *id)
+{
+	return rdma_protocol_roce(id->device, id->port_num);
+}
+
+/* What it has made by the time it fails is left to the teardown. */
+int kxs_rdma_qp_create(struct kxs_rdma_conn *conn)
+{
+	struct rdma_cm_id *id = conn->id;
+	/* It needs no event handler: a failure flushes its receives, and that ends the link. */
+	struct ib_qp_init_attr attr = {
+		.qp_type = IB_QPT_RC,
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+		.port_num = id->port_num,
+		.cap = {
+			.max_send_wr = KXS_SEND_SLOTS,
+			.max_recv_wr = KXS_LARGE_WINDOW,
+			.max_send_sge = min_t(u32, 1 + KXS_SEND_SPANS,
+					      id->device->attrs.max_send_sge),
+			.max_recv_sge = 1,
+		},
+	};
+	struct ib_qp *qp;
+	int err;
+
+	/* A record's header and its data are two pieces. */
+	if (attr.cap.max_send_sge < 2)
+		return -EOPNOTSUPP;
+	err = kxs_rdma_device_join(conn) ?:
+	      kxs_rdma_cq_create(conn, KXS_SEND_SLOTS + KXS_LARGE_WINDOW);
+	if (err)
+		return err;
+	attr.send_cq = conn->cq;
+	attr.recv_cq = conn->cq;
+	if (!conn->link.incoming || conn->link.ep->options.tos < 0 || !is_roce(id)) {
+		err = rdma_create_qp(id, conn->pd, &attr);
+		conn->qp = id->qp;
+		return err;
+	}
+	qp = ib_create_qp(conn->pd, &attr);
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	conn->qp = qp;
+	return kxs_rdma_qp_move(conn, IB_QPS_INIT);
+}
+
+/* Does nothing for a queue pair that rdma_cm moves. */
+int kxs_rdma_qp_move(struct kxs_rdma_conn *conn, enum ib_qp_state state)
+{
+	struct ib_qp_attr attr = { .qp_state = state };
+	int err, mask;
+
+	if (conn->id->qp)
+		return 0;
+	err = rdma_init_qp_attr(conn->id, &attr, &mask);
+	if (err)
+		return err;
+	attr.max_rd_atomic = 0;
+	attr.max_dest_rd_atomic = 0;
+	rdma_ah_retrieve_grh(&attr.ah_attr)->traffic_class = conn->link.ep->options.tos;
+	return ib_modify_qp(conn->qp, &attr, mask);
+}
+
+void kxs_rdma_qp_destroy(struct kxs_rdma_conn *conn)
+{
+	if (conn->id->qp)
+		rdma_destroy_qp(conn->id);
+	else
+		ib_destroy_qp(conn->qp);
+}
+
+/* On RoCE the dialler's own port decides the path's MTU. These two give 0 elsewhere. */
+u32 kxs_rdma_path_mtu(const struct rdma_cm_id *id)
+{
+	return is_roce(id) ? max(ib_mtu_enum_to_int(id->route.path_rec->mtu), 0) : 0;
+}
+
+u32 kxs_rdma_port_mtu(const struct rdma_cm_id *id)
+{
+	const struct ib_gid_attr *gid = id->route.addr.dev_addr.sgid_attr;
+	const struct net_device *netdev;
+	int mtu = 0;
+
+	if (!is_roce(id) || !gid)
+		return 0;
+	rcu_read_lock();
+	netdev = rdma_read_gid_attr_ndev_rcu(gid);
+	if (!IS_ERR(netdev))
+		mtu = ib_mtu_enum_to_int(iboe_get_mtu(READ_ONCE(netdev->mtu)));
+	rcu_read_unlock();
+	return max(mtu, 0);
+}
+
+/* A dialler that knows this cause dials again at once, with the MTU in its code. */
+void kxs_rdma_mtu_reason(const struct rdma_cm_id *id, struct kxs_reason *reason)
+{
+	*reason = (struct kxs_reason){
+		.cause = KXS_CAUSE_MTU,
+		.code = kxs_rdma_port_mtu(id),
+		.retry_ms = 1,
+	};
+	reason->data_len = scnprintf((char *)reason->data, KXS_REFUSAL_MAX,
+				     "RDMA MTU %u at the dialler, %u at the listener",
+				     kxs_rdma_path_mtu(id), reason->code);
+}
+
+/* Under the socket's lock, before a connect. */
+void kxs_rdma_heed_mtu(struct kxs_rdma_conn *conn)
+{
+	const struct kxs_reason *last = &conn->link.ep->last_failure;
+
+	if (last->cause == KXS_CAUSE_MTU && last->code < kxs_rdma_path_mtu(conn->id))
+		conn->id->route.path_rec->mtu = ib_mtu_int_to_enum(last->code);
+}

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+#include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+
+#include "stream.h"
+
+#define DEAD_PEER_TRIES	4	/* at least 3 s */
+
+int stream_unacked(int fd)
+{
+	int bytes = 0;
+
+	ioctl(fd, SIOCOUTQ, &bytes);
+	return bytes;
+}
+
+bool stream_peer_is_silent(int fd)
+{
+	struct tcp_info info;
+	socklen_t len = sizeof(info);
+
+	return getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &len) ||
+	       MAX(info.tcpi_retransmits, info.tcpi_probes) >= DEAD_PEER_TRIES;
+}
+
+/* Its end counts as input. */
+bool stream_has_input(int fd)
+{
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0);
+}
+
+int stream_take_error(int fd)
+{
+	int error = 0;
+
+	getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
+	return error;
+}
