@@ -85,6 +85,13 @@ static void *wait_in_tpgetrply(void *unused)
 	return NULL;
 }
 
+TEST_F(remote, a_wait_on_one_server_is_cancelled)
+{
+	add_server();
+	expect_no_leak(wait_in_tpcall, true);
+	expect_no_leak(wait_in_tpgetrply, true);
+}
+
 TEST_F(remote, a_wait_on_several_servers_is_cancelled)
 {
 	add_server();

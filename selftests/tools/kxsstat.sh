@@ -16,7 +16,7 @@ the_table_has_a_row_for_each_listener_dial_and_peer() {
 	expect_match "$table" '^Socket +Type +State +Recv-Q +Send-Q +Recv/s +Send/s +Drops +Endpoint'
 	expect_match "$table" "pull +listening [ -]+$at +- +peer/$server"
 	dead="push +(waiting|connecting) +0 +3 +0 +0 +0 $at2 +- +kxscat/$pid +-"
-	expect_match "$table" "$dead"$'\n'' +last failure.*\(no-listener\): nobody listens'
+	expect_match "$table" "$dead"$'\n'' +last failure.*\(no-listener\), [0-9]+ s ago: nobody listens'
 	lists '^[0-9]' --no-header
 	lists 'peer [0-9]+: type:push .*received_messages:3 .*socket [0-9]+: uid:0' --extended
 }
@@ -30,6 +30,32 @@ a_refusal_is_explained_on_both_sides() {
 	shows '.sockets[0].endpoints[0].last_failure | .cause == "application" and .remote and
 		.for_good and .data == "\"closed\"\n\ufffd" and .data_hex == "22636c6f736564220aff"' \
 		--state refused
+}
+
+a_failure_has_an_age() {
+	local before
+
+	begin
+	start out --rep --bind "$at" --refuse closed
+	before=$EPOCHSECONDS
+	"$peer" type=req connect="$at" pause &
+	eventually lists 'last failure.*\(application\), [1-9][0-9]* s ago: ' --pid $!
+	shows ".time as \$now | .sockets[0].endpoints[0].last_failure.age_seconds |
+		. >= 1 and . <= \$now - $before + 1" --pid $!
+}
+
+messages_in_doubt_are_shown() {
+	begin
+	start out --pull --bind "$ipc"
+	eventually lists listening --pid $pid
+	kill -STOP $pid
+	"$peer" type=push connect="$ipc" send=one send=two pause &
+	eventually shows '.sockets[0] | .sent_messages == 2 and .in_doubt_messages == 0' --pid $!
+	kill -KILL $pid
+	eventually lists 'socket [0-9]+ has 2 in doubt' --pid $!
+	shows '.sockets[0].in_doubt_messages == 2 and .module.in_doubt >= 2' --pid $!
+	kxsstat --prometheus --pid $! >metrics
+	grep -qE '^kxs_socket_in_doubt_messages_total\{.*\} 2$' metrics
 }
 
 hostile_names_stay_text_in_every_format() {
@@ -174,6 +200,7 @@ failures_give_1() {
 }
 
 tap_run the_table_has_a_row_for_each_listener_dial_and_peer a_refusal_is_explained_on_both_sides \
+	a_failure_has_an_age messages_in_doubt_are_shown \
 	hostile_names_stay_text_in_every_format prometheus_gets_each_metric_once \
 	peers_stand_under_their_endpoints_with_their_identities filters_choose_sockets \
 	a_user_sees_only_their_own_sockets a_user_is_told_that_sockets_are_hidden \

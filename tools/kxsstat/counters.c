@@ -33,6 +33,7 @@ const struct counter socket_counters[] = {
 	{ "connected_peers", COUNTER_LEVEL, "Peers connected now", SOCKET(peers) },
 	{ "refused_requests", COUNTER_TOTAL, "Requests turned away", SOCKET(refused) },
 	{ "lost_events", COUNTER_TOTAL, "Events lost to a full queue", SOCKET(events_lost) },
+	{ "in_doubt_messages", COUNTER_TOTAL, "Sent, but never confirmed", SOCKET(in_doubt) },
 	{ "memory_bytes", COUNTER_LEVEL, "Memory for queues and subscriptions", SOCKET(memory) },
 	{}
 };

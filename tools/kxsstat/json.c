@@ -106,6 +106,7 @@ static void put_traffic(const struct kxs_traffic *traffic, const struct rates *r
 static void put_failure(const char *key, const struct kxs_endpoint_info *endpoint)
 {
 	const struct kxs_reason *reason = &endpoint->last_failure;
+	double age = failure_age(endpoint);
 	char text[KXS_TEXT_MAX];
 
 	if (!reason->cause) {
@@ -116,6 +117,10 @@ static void put_failure(const char *key, const struct kxs_endpoint_info *endpoin
 	begin(key, '{');
 	put_string("cause", kxs_cause_name(reason->cause));
 	put_string("text", text);
+	if (age >= 0)
+		put_real("age_seconds", age);
+	else
+		put_literal("age_seconds", "null");
 	put_address("peer", &endpoint->failed_peer);
 	put_bool("remote", reason->flags & KXS_REASON_REMOTE);
 	put_bool("for_good", reason->retry_ms == KXS_RETRY_NEVER);

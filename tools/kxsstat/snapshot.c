@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tools/common/cli.h"
@@ -208,6 +209,17 @@ void snapshot_set_rates(struct snapshot *snapshot, const struct snapshot *before
 					       seconds);
 		}
 	}
+}
+
+double failure_age(const struct kxs_endpoint_info *endpoint)
+{
+	struct timespec now;
+
+	if (!endpoint->failed_ns)
+		return -1;
+	clock_gettime(CLOCK_REALTIME, &now);
+	/* The clock may have been set back. */
+	return MAX(now.tv_sec + now.tv_nsec / 1e9 - endpoint->failed_ns / 1e9, 0);
 }
 
 const char *endpoint_state_name(enum kxs_endpoint_state state)

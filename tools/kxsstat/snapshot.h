@@ -58,6 +58,9 @@ void snapshot_free(struct snapshot *snapshot);
 /* NULL if it has been shut down. */
 const struct kxs_endpoint_info *endpoint_of(const struct socket *socket, const struct peer *peer);
 
+/* Seconds since its last failure; negative if the module is too old to say. */
+double failure_age(const struct kxs_endpoint_info *endpoint);
+
 const char *endpoint_state_name(enum kxs_endpoint_state state);
 const char *peer_state_name(enum kxs_peer_state state);
 

@@ -158,6 +158,20 @@ static void put_row(struct table *table, const struct socket *socket,
 		note_peer(&peer->info);
 }
 
+static void note_age(double seconds)
+{
+	enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
+
+	if (seconds >= 2 * DAY)
+		printf(", %ld days ago", (long)(seconds / DAY));
+	else if (seconds >= 2 * HOUR)
+		printf(", %d h ago", (int)seconds / HOUR);
+	else if (seconds >= 2 * MINUTE)
+		printf(", %d min ago", (int)seconds / MINUTE);
+	else if (seconds >= 0)
+		printf(", %d s ago", (int)seconds);
+}
+
 static void note_failure(const struct table *table, const struct kxs_endpoint_info *endpoint)
 {
 	char text[KXS_TEXT_MAX];
@@ -168,6 +182,7 @@ static void note_failure(const struct table *table, const struct kxs_endpoint_in
 	if (endpoint->failures > 1)
 		printf(" of %u", endpoint->failures);
 	printf(" (%s)", kxs_cause_name(endpoint->last_failure.cause));
+	note_age(failure_age(endpoint));
 	if (endpoint->bound && endpoint->failed_peer.family) {
 		kxs_addr_text(&endpoint->failed_peer, text, sizeof(text));
 		printf(", from %s", text);
@@ -205,6 +220,9 @@ static void note_socket(const struct table *table, const struct socket *socket)
 		dropped += peer->info.traffic.dropped;
 	if (info->closed)
 		printf(NOTE "socket %u is closed; its output lingers\n", info->id);
+	if (info->in_doubt)
+		printf(NOTE "socket %u has %" PRIu64 " in doubt: sent, but never confirmed\n",
+		       info->id, (uint64_t)info->in_doubt);
 	if (table->extended) {
 		printf(NOTE "socket %u: uid:%u", info->id, info->uid);
 		note_counters(traffic_counters, &info->traffic);
