@@ -35,8 +35,10 @@ static const struct meaning {
 	{ KXS_IOC_WAIT, ECONNRESET, ECONNRESET,
 	  "A connection ended with messages dropped or in doubt: kxs_get_socket() counts them" },
 	{ KXS_IOC_SEND, EINVAL, EINVAL,
-	  "XSUB sends only subscriptions, of one part: bytes 0 1 (or 0 2 to cancel), bytes 0 1 (prefix) or 0 2 (topic), the topic" },
-	{ ANY_REQUEST, E2BIG, ENOTSUP, "This call needs a newer kxs module: upgrade and reload it" },
+	  "XSUB sends only subscriptions, of one part: bytes 0 1 (or 0 2 to cancel), bytes 0 1 (prefix) or 0 2 (topic), the topic"
+	},
+	{ ANY_REQUEST, E2BIG, ENOTSUP,
+	  "This call needs a newer kxs module: upgrade and reload it" },
 	{ KXS_IOC_RECV, ETIMEDOUT, ETIMEDOUT, "The survey's deadline has passed" },
 	{ KXS_IOC_EVENT, EINVAL, EINVAL,
 	  "The socket keeps no events: set KXS_EVENT_QUEUE before binding or connecting" },

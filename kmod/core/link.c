@@ -231,22 +231,26 @@ static void tick(struct kxs_link *link)
 		timer_reduce(&link->timer, link->linger_until);
 }
 
+static void expire(struct kxs_link *link)
+{
+	if (link->state == KXS_LINK_ASKING)
+		kxs_link_fail(link, KXS_CAUSE_UNDECIDED, 0);
+	else if (link->state == KXS_LINK_UP)
+		tick(link);
+	else if (link->state < KXS_LINK_UP && link->challenges)
+		kxs_link_wake(link);
+	else
+		kxs_link_fail(link, link->timeout_cause, 0);
+}
+
 static void link_timer(struct timer_list *timer)
 {
 	struct kxs_link *link = container_of(timer, struct kxs_link, timer);
 
 	kxs_socket_lock(link->sock);
-	if (timer_pending(timer) || link->state == KXS_LINK_DEAD) {
-		/* The state changed while this waited for the lock. */
-	} else if (link->state == KXS_LINK_ASKING) {
-		kxs_link_fail(link, KXS_CAUSE_UNDECIDED, 0);
-	} else if (link->state == KXS_LINK_UP) {
-		tick(link);
-	} else if (link->state < KXS_LINK_UP && link->challenges) {
-		kxs_link_wake(link);
-	} else {
-		kxs_link_fail(link, link->timeout_cause, 0);
-	}
+	/* The state may have changed while this waited for the lock. */
+	if (!timer_pending(timer) && link->state != KXS_LINK_DEAD)
+		expire(link);
 	kxs_socket_unlock(link->sock);
 }
 

@@ -52,7 +52,7 @@ struct kxs_request {
 	u8 type;
 	struct kxs_token token;
 	enum kxs_cause fault;	/* what the transport found wrong with it */
-	struct kxs_reason advice;	/* with a cause: what it must change, if it passes all else */
+	struct kxs_reason advice;	/* what it must change, if it passes all else */
 };
 
 /* These two may sleep. A link does nothing until kxs_admit() or a dial starts it. */

@@ -54,7 +54,10 @@ int kxs_user_report(struct kxs_link *link, const struct kxs_pipe_report_args *ar
 
 	kxs_user_link(link)->report_wanted = false;
 	link->unacked_bytes = args->unacked_bytes;
-	link->idle_reports = args->flags & KXS_REPORT_IDLE ? min(link->idle_reports + 1, U8_MAX) : 0;
+	if (!(args->flags & KXS_REPORT_IDLE))
+		link->idle_reports = 0;
+	else if (link->idle_reports < U8_MAX)
+		link->idle_reports++;
 	if (args->flags & KXS_REPORT_RESET)
 		kxs_link_confirm(link, 0);
 	else if (args->flags & KXS_REPORT_ACKED)
