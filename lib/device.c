@@ -25,7 +25,8 @@ static const struct meaning {
 	{ ANY_REQUEST, EMSGSIZE, EMSGSIZE,
 	  "The message is past the module's max_message_bytes or max_message_parts" },
 	{ ANY_REQUEST, ENOBUFS, ENOBUFS,
-	  "Queues have reached the module's max_user_bytes, or half the memory cgroup's limit" },
+	  "The memory allowance is used up: the module's max_user_bytes or max_host_bytes, or half the cgroup's memory.max"
+	},
 	{ ANY_REQUEST, ENOSPC, ENOSPC,
 	  "Too many subscriptions: drop some, or raise the module's max_subscriptions" },
 	{ ANY_REQUEST, ECONNREFUSED, ECONNREFUSED,

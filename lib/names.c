@@ -50,7 +50,7 @@ static const struct cause {
 	[KXS_CAUSE_TOO_BIG] = { "too-big",
 		"a message was too big (XS_MAXMSGSIZE, max_message_bytes, max_message_parts)" },
 	[KXS_CAUSE_NO_MEMORY] = { "no-memory",
-		"out of memory (max_user_bytes, or the memory cgroup's limit)" },
+		"out of memory (max_user_bytes, max_host_bytes, or the cgroup's memory.max)" },
 	[KXS_CAUSE_CONNECTION_LIMIT] = { "connection-limit",
 		"the user has too many connections (max_user_connections)" },
 	[KXS_CAUSE_SUBSCRIPTION_LIMIT] = { "subscription-limit",

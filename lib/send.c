@@ -71,7 +71,7 @@ static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len
 	socket->tx.count_limit = socket->tx.count;
 	if (!kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
 		return 0;
-	if (errno != EAGAIN || (flags & KXS_IO_DONTWAIT))
+	if ((errno != EAGAIN && errno != ENOBUFS) || (flags & KXS_IO_DONTWAIT))
 		return -1;
 	args.flags = flags;
 	/* Cancelled after sending its last part, a message would leave its others gathered. */

@@ -46,13 +46,15 @@ tests_named = $(or $(filter $(1)/%,$(TESTS)),$(if $(filter $(call without_case,$
 		   $(error There is no test or topic "$(1)"; `make list-tests` shows them))
 kernels_for = $(or $(KERNELS_FOR_$(firstword $(subst /, ,$(1)))),$(KERNEL))
 suited = $(if $(filter $(KERNEL),$(call kernels_for,$(1))),$(1))
-CHOSEN := $(if $(T),$(foreach word,$(T),$(call tests_named,$(word:/=))),$(TESTS))
+# The topic "heavy" takes minutes, so only `make test-all` runs it unasked.
+CHOSEN := $(if $(T),$(foreach word,$(T),$(call tests_named,$(word:/=))),\
+	    $(filter-out heavy/%,$(TESTS)))
 CHOSEN := $(foreach test,$(CHOSEN),$(or $(call suited,$(test)),\
 	    $(if $(T),$(error $(test) needs KERNEL=$(call kernels_for,$(test))))))
 CHOSEN_FILES := $(foreach test,$(CHOSEN),$(call without_case,$(test)))
 CHOSEN_TOPICS := $(sort $(patsubst %/,%,$(dir $(CHOSEN_FILES))))
 
-.PHONY: test test-debug test-build list-tests $(addprefix test-needs-,$(CHOSEN_TOPICS))
+.PHONY: test test-all test-debug test-build list-tests $(addprefix test-needs-,$(CHOSEN_TOPICS))
 
 test-build: $(addprefix $(B)/selftests/,$(filter $(TEST_PROGRAMS),$(CHOSEN_FILES)) \
 					$(filter $(addsuffix /%,$(CHOSEN_TOPICS)),$(TEST_HELPERS)))
@@ -67,6 +69,11 @@ test: test-packages ## run the tests in a guest: all, or T='TOPIC TOPIC/NAME TOP
 
 test-debug: ## the same on a kernel with KASAN, lockdep and kmemleak, which is built once
 	$(Q)$(MAKE) test KERNEL=debug
+
+test-all: ## `make test`, then the heavy loads and `make test-release`
+	$(Q)$(MAKE) test
+	$(Q)$(MAKE) test T=heavy
+	$(Q)$(MAKE) test-release
 
 list-tests: ## name the tests
 	@printf '%s\n' $(CHOSEN)

@@ -22,6 +22,7 @@
 #define KXS_FEATURE_IN_DOUBT	0x1	/* in_doubt, unacked_bytes and failed_ns */
 #define KXS_FEATURE_DEADLINE	0x2	/* deadline_ns */
 #define KXS_FEATURE_PIPE_REPORT	0x4	/* KXS_PIPE_REPORTS and KXS_IOC_PIPE_REPORT */
+#define KXS_FEATURE_BUFFERS	0x8	/* KXS_OPT_ALLOWANCE, buffer_bytes, KXS_IOC_PIPE_GROW */
 
 #define KXS_ENDPOINT_MAX	320	/* an endpoint's text, with its NUL */
 #define KXS_IDENTITY_MAX	255
@@ -204,7 +205,8 @@ enum kxs_option {
 
 	/* For libkxs. */
 	KXS_OPT_EVENTFD = 2000,		/* set only; signalled when readiness may change */
-	KXS_OPT_PASS_ALL = 2001		/* 1: SUB also gets what matches nothing, marked */
+	KXS_OPT_PASS_ALL = 2001,	/* 1: SUB also gets what matches nothing, marked */
+	KXS_OPT_ALLOWANCE = 2002	/* get only; the memory that applies to it, in KiB */
 };
 
 #define KXS_CONTEXT_MAX_SOCKETS	1	/* the one option of a context */
@@ -330,6 +332,8 @@ struct kxs_endpoint_args {
 	struct kxs_addr addr;	/* to bind with port 0 picks one, and puts it in the text */
 	struct kxs_addr source;
 	char text[KXS_ENDPOINT_MAX];
+	__u32 buffer_bytes;	/* that the bridge may hold for each connection; 0: 256 KiB */
+	__u32 reserved2;
 };
 
 struct kxs_shutdown_args {
@@ -567,7 +571,8 @@ struct kxs_answer_args {
 /*
  * A connection has been made or accepted. The ioctl returns a user pipe: a
  * non-blocking fd that is one peer of the socket. It fails with ECONNREFUSED
- * if the socket turns the peer away, and with ESTALE if it is no longer wanted.
+ * if the socket turns the peer away, with ENOBUFS if the peer should wait for
+ * memory, and with ESTALE if it is no longer wanted.
  *
  * After KXS_IOC_PIPE_START, and once the peer is admitted, read() and write()
  * move part stream in multiples of four bytes, cut anywhere; until then they
@@ -642,7 +647,7 @@ struct kxs_pipe_report_args {
 #define KXS_IOC_BIND		_IO(KXS_IOC_TYPE, 13)	/* struct kxs_endpoint_args */
 #define KXS_IOC_CONNECT		_IO(KXS_IOC_TYPE, 14)	/* struct kxs_endpoint_args */
 #define KXS_IOC_SHUTDOWN	_IO(KXS_IOC_TYPE, 15)	/* struct kxs_shutdown_args */
-/* EMSGSIZE: past max_bytes or max_parts. ENOBUFS: max_user_bytes, or the cgroup's share. */
+/* EMSGSIZE: past max_bytes or max_parts. ENOBUFS: past the memory allowance. */
 #define KXS_IOC_SEND		_IO(KXS_IOC_TYPE, 16)	/* struct kxs_send_args */
 #define KXS_IOC_RECV		_IO(KXS_IOC_TYPE, 17)	/* struct kxs_recv_args */
 #define KXS_IOC_KICK		_IO(KXS_IOC_TYPE, 18)
@@ -654,10 +659,13 @@ struct kxs_pipe_report_args {
 #define KXS_IOC_PIPE_START	_IO(KXS_IOC_TYPE, 23)	/* struct kxs_pipe_start_args */
 #define KXS_IOC_PIPE_END	_IO(KXS_IOC_TYPE, 24)	/* struct kxs_pipe_end_args */
 #define KXS_IOC_PIPE_REPORT	_IO(KXS_IOC_TYPE, 26)	/* struct kxs_pipe_report_args */
+/* Counts more of the bridge's bytes, given by value, until the pipe ends; or ENOBUFS. */
+#define KXS_IOC_PIPE_GROW	_IO(KXS_IOC_TYPE, 27)
 
 /* The sizes in the first release of the structs that have grown, or that programs allocate. */
 #define KXS_SEND_ARGS_SIZE_1		32
 #define KXS_RECV_ARGS_SIZE_1		32
+#define KXS_ENDPOINT_ARGS_SIZE_1	400
 #define KXS_WAIT_ARGS_SIZE_1		16
 #define KXS_SOCKET_INFO_SIZE_1		144
 #define KXS_ENDPOINT_INFO_SIZE_1	616

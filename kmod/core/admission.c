@@ -56,19 +56,26 @@ bool kxs_socket_full(const struct kxs_socket *sock, enum kxs_cause *cause)
 	return true;
 }
 
-/* Each new connection has fresh marks, so a peer that comes and goes could pile up input. */
-bool kxs_socket_short_of_memory(const struct kxs_socket *sock)
+/* Returns false, and in @refusal the name of the limit or other words. */
+bool kxs_refuse_for_memory(struct kxs_reason *refusal, const char *limit)
 {
-	const struct kxs_pipe *pipe;
-
-	if (kxs_pool_closed_to_peers(sock->pool))
-		return true;
-	if (!READ_ONCE(sock->pool->tight))
-		return false;
-	list_for_each_entry(pipe, &sock->readable, readable)
-		if (!pipe->link && !pipe->kept)
-			return true;
+	*refusal = (struct kxs_reason){
+		.cause = KXS_CAUSE_NO_MEMORY,
+		.retry_ms = CROWDED_RETRY_MS,
+		.data_len = strnlen(limit, KXS_REFUSAL_MAX),
+	};
+	memcpy(refusal->data, limit, refusal->data_len);
 	return false;
+}
+
+/* Each new connection has fresh marks, so a peer that comes and goes could pile up input. */
+bool kxs_socket_hoards_input(const struct kxs_socket *sock, struct kxs_reason *refusal)
+{
+	if (!sock->stranded_pipes ||
+	    atomic_long_read(&sock->pool->bytes) <= READ_ONCE(kxs_max_socket_bytes))
+		return false;
+	kxs_refuse_for_memory(refusal, "max_socket_bytes");
+	return true;
 }
 
 static bool crowded(const struct kxs_endpoint *ep)
@@ -117,6 +124,7 @@ static bool judge(const struct kxs_endpoint *ep, const struct kxs_request *reque
 	const struct kxs_socket *sock = ep->sock;
 	const struct kxs_options *options = &sock->options;
 	enum kxs_cause cause;
+	const char *limit;
 
 	if (ep->state != KXS_ENDPOINT_LISTENING || ep->stopped || sock->closed)
 		return refuse(reason, KXS_CAUSE_CLOSED, 0);
@@ -138,8 +146,11 @@ static bool judge(const struct kxs_endpoint *ep, const struct kxs_request *reque
 	if (kxs_socket_full(sock, &cause) &&
 	    (cause != KXS_CAUSE_PAIR_TAKEN || !may_wait_for_place(ep)))
 		return refuse(reason, cause, CROWDED_RETRY_MS);
-	if (kxs_socket_short_of_memory(sock))
-		return refuse(reason, KXS_CAUSE_NO_MEMORY, CROWDED_RETRY_MS);
+	limit = kxs_account_shortage_for_peers(&sock->pool->account, ep->link_bytes);
+	if (limit)
+		return kxs_refuse_for_memory(reason, limit);
+	if (kxs_socket_hoards_input(sock, reason))
+		return false;
 	if (crowded(ep))
 		return refuse(reason, KXS_CAUSE_BUSY, CROWDED_RETRY_MS);
 	*reason = request->advice;
@@ -184,8 +195,8 @@ bool kxs_admit(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_
 		admitted = refuse(refusal, KXS_CAUSE_NO_MEMORY, CROWDED_RETRY_MS);
 	if (admitted) {
 		link->peer = peer;
-		if (!kxs_link_start(link, ask ? KXS_LINK_ASKING : KXS_LINK_ADMITTED))
-			admitted = refuse(refusal, KXS_CAUSE_CONNECTION_LIMIT, CROWDED_RETRY_MS);
+		admitted = kxs_link_start(link, ask ? KXS_LINK_ASKING : KXS_LINK_ADMITTED, refusal);
+		refusal->retry_ms = CROWDED_RETRY_MS;
 	}
 	if (!admitted && refusal->cause != KXS_CAUSE_CLOSED)
 		kxs_admission_note_refusal(ep, &peer, refusal);

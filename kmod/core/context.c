@@ -6,6 +6,7 @@
 #include "core/core.h"
 
 #define DEFAULT_MAX_SOCKETS	512
+#define HURRY_COST		2000
 
 struct kxs_context *kxs_context_create(void)
 {
@@ -94,19 +95,49 @@ void kxs_context_remove(struct kxs_context *context, struct kxs_socket *sock)
 	mutex_unlock(&context->mutex);
 }
 
+static int compare_text(const void *text, const struct rb_node *node)
+{
+	return strcmp(text, rb_entry(node, struct kxs_endpoint, name_node)->text);
+}
+
+static bool text_less(struct rb_node *a, const struct rb_node *b)
+{
+	return compare_text(rb_entry(a, struct kxs_endpoint, name_node)->text, b) < 0;
+}
+
+void kxs_context_add_dial(struct kxs_endpoint *ep)
+{
+	struct kxs_context *context = ep->sock->context;
+
+	mutex_lock(&context->mutex);
+	rb_add(&ep->name_node, &context->local_dials, text_less);
+	mutex_unlock(&context->mutex);
+}
+
+void kxs_context_remove_dial(struct kxs_endpoint *ep)
+{
+	struct kxs_context *context = ep->sock->context;
+
+	if (RB_EMPTY_NODE(&ep->name_node))
+		return;
+	mutex_lock(&context->mutex);
+	rb_erase(&ep->name_node, &context->local_dials);
+	mutex_unlock(&context->mutex);
+}
+
 /* The name @text has been bound: the connects that came first need wait no longer. */
 void kxs_context_hurry(struct kxs_context *context, const char *text)
 {
-	struct kxs_endpoint *ep;
-	struct kxs_socket *sock;
+	struct rb_node *node;
 
 	mutex_lock(&context->mutex);
-	list_for_each_entry(sock, &context->sockets, context_node) {
-		kxs_socket_lock(sock);
-		list_for_each_entry(ep, &sock->endpoints, node)
-			if (ep->state == KXS_ENDPOINT_WAITING && !strcmp(ep->text, text))
-				kxs_endpoint_hurry(ep);
-		kxs_socket_unlock(sock);
+	rb_for_each(node, text, &context->local_dials, compare_text) {
+		struct kxs_endpoint *ep = rb_entry(node, struct kxs_endpoint, name_node);
+
+		kxs_socket_lock(ep->sock);
+		kxs_endpoint_hurry(ep);
+		kxs_socket_unlock(ep->sock);
+		cond_resched();
 	}
 	mutex_unlock(&context->mutex);
 }
@@ -117,44 +148,77 @@ void kxs_context_unbusy(struct kxs_context *context)
 		wake_up_interruptible_poll(&context->wait, KXS_WAKE_STATE);
 }
 
-int kxs_context_terminate(struct kxs_context *context)
+/* Puts @previous, which is NULL at first, and returns a reference to the next socket or NULL. */
+static struct kxs_socket *next_socket(struct kxs_context *context, struct kxs_socket *previous)
 {
-	struct kxs_endpoint *ep;
-	struct kxs_socket *sock;
+	struct kxs_socket *sock = list_prepare_entry(previous, &context->sockets, context_node);
+	struct kxs_socket *next = NULL;
 
 	mutex_lock(&context->mutex);
-	WRITE_ONCE(context->terminating, true);
-	list_for_each_entry(sock, &context->sockets, context_node) {
-		kxs_socket_lock(sock);
-		sock->terminating = true;
-		kxs_socket_changed(sock);
-		sock->wake |= KXS_WAKE_ALL;
-		list_for_each_entry(ep, &sock->endpoints, node)
-			kxs_endpoint_hurry(ep);
-		kxs_socket_unlock(sock);
+	list_for_each_entry_continue(sock, &context->sockets, context_node) {
+		if (kref_get_unless_zero(&sock->refs)) {
+			next = sock;
+			break;
+		}
 	}
 	mutex_unlock(&context->mutex);
+	if (previous)
+		kxs_socket_put(previous);
+	return next;
+}
+
+/* Calls @visit with both of each socket's locks, so that it may yield the inner one. */
+static void visit_sockets(struct kxs_context *context, void (*visit)(struct kxs_socket *sock))
+{
+	struct kxs_socket *sock = NULL;
+
+	while ((sock = next_socket(context, sock))) {
+		mutex_lock(&sock->setup);
+		kxs_socket_lock(sock);
+		visit(sock);
+		kxs_socket_unlock(sock);
+		mutex_unlock(&sock->setup);
+	}
+}
+
+static void terminate(struct kxs_socket *sock)
+{
+	struct kxs_endpoint *ep;
+
+	sock->terminating = true;
+	kxs_socket_changed(sock);
+	sock->wake |= KXS_WAKE_ALL;
+	list_for_each_entry(ep, &sock->endpoints, node) {
+		kxs_endpoint_hurry(ep);
+		kxs_spend_or_yield(sock, HURRY_COST);
+	}
+}
+
+int kxs_context_terminate(struct kxs_context *context)
+{
+	mutex_lock(&context->mutex);
+	WRITE_ONCE(context->terminating, true);
+	mutex_unlock(&context->mutex);
+	visit_sockets(context, terminate);
 
 	if (wait_event_interruptible(context->wait, !atomic_read(&context->busy)))
 		return -ERESTARTNOHAND;
 	return 0;
 }
 
-/* The file has gone, so nobody waits for what still lingers: cut its time short. */
-void kxs_context_release(struct kxs_context *context)
+static void cut_linger_short(struct kxs_socket *sock)
 {
 	struct kxs_endpoint *ep;
-	struct kxs_socket *sock;
 
-	mutex_lock(&context->mutex);
+	list_for_each_entry(ep, &sock->endpoints, node)
+		if (ep->stopped)
+			kxs_endpoint_stop(ep, KXS_ORPHAN_MS);
+}
+
+/* The file has gone, so nobody waits for what still lingers. */
+void kxs_context_release(struct kxs_context *context)
+{
 	WRITE_ONCE(context->orphaned, true);
-	list_for_each_entry(sock, &context->sockets, context_node) {
-		kxs_socket_lock(sock);
-		list_for_each_entry(ep, &sock->endpoints, node)
-			if (ep->stopped)
-				kxs_endpoint_stop(ep, KXS_ORPHAN_MS);
-		kxs_socket_unlock(sock);
-	}
-	mutex_unlock(&context->mutex);
+	visit_sockets(context, cut_linger_short);
 	kxs_context_put(context);
 }

@@ -23,6 +23,9 @@
  * sleepers) is noted in socket->todo and done by kxs_socket_unlock(), so no
  * pattern or transport is ever entered twice for one socket.
  *
+ * Work under the lock has a budget. A loop whose length a program or a peer decides
+ * spends from it, and when it runs out either yields the lock or defers the rest.
+ *
  * Lifetimes:
  *
  *  - A context is held by its file and its sockets; a socket by its file, its
@@ -52,14 +55,22 @@
 #include "core/queue.h"
 #include "core/stream.h"
 
-#define KXS_FEATURES	(KXS_FEATURE_IN_DOUBT | KXS_FEATURE_DEADLINE | KXS_FEATURE_PIPE_REPORT)
+#define KXS_FEATURES	(KXS_FEATURE_IN_DOUBT | KXS_FEATURE_DEADLINE | KXS_FEATURE_PIPE_REPORT | \
+			 KXS_FEATURE_BUFFERS)
 
 /* How long the output of a dead process may linger, and the output for a dropped peer. */
 #define KXS_ORPHAN_MS		30000
 #define KXS_DROPPED_MS		5000
 
 /* What a queue may hold even when memory is tight. */
-#define KXS_QUEUE_FLOOR		SZ_64K
+#define KXS_OUTPUT_FLOOR	SZ_64K
+#define KXS_INPUT_FLOOR		SZ_16K
+
+/* Each connection is counted as holding this much input, which is let in however tight. */
+#define KXS_INPUT_ESTIMATE	(2 * KXS_INPUT_FLOOR)
+
+/* Roughly in instructions: for a holder of a socket's lock, and as much again for settling. */
+#define KXS_BUDGET		300000
 
 /* The routing parts at the front of a request or a survey. */
 #define KXS_ENVELOPE_BYTES	KXS_RING_MESSAGE_MAX
@@ -74,6 +85,7 @@
 extern struct workqueue_struct *kxs_endpoint_wq, *kxs_link_wq;
 
 struct kxs_errand;
+struct kxs_fanout;
 struct kxs_pattern;
 struct kxs_socket;
 struct kxs_transport;
@@ -84,6 +96,7 @@ struct kxs_context {
 	struct mutex mutex;		/* see above */
 	struct list_head sockets;
 	struct rb_root inproc_names;
+	struct rb_root local_dials;	/* by the name that they dial */
 	struct rb_root errands;
 	unsigned int nr_errands;
 	unsigned int max_sockets;
@@ -151,6 +164,14 @@ enum kxs_todo {
 	KXS_TODO_INPUT = BIT(1),	/* there may be something for it to receive */
 	KXS_TODO_LINKS = BIT(2),
 	KXS_TODO_PIPES = BIT(3),
+	KXS_TODO_RESUME = BIT(4),	/* work that was deferred */
+};
+
+/* Deferred work that the program caused, and that its next call must wait for. */
+enum kxs_unfinished {
+	KXS_UNFINISHED_FANOUT = BIT(0),
+	KXS_UNFINISHED_RING = BIT(1),
+	KXS_UNFINISHED_REFILTER = BIT(2),
 };
 
 /* The program's side of an open socket. All run under the socket's lock. */
@@ -158,14 +179,16 @@ struct kxs_front_ops {
 	void (*output)(struct kxs_socket *sock);
 	void (*input)(struct kxs_socket *sock);
 	/* The pattern may no longer want some of the input that the front holds. */
-	void (*refilter)(struct kxs_socket *sock);
+	void (*refilter)(struct kxs_socket *sock, bool from_start);
 	/* Adds the messages that were accepted, but are in no pipe yet. */
 	void (*add_waiting)(struct kxs_socket *sock, struct kxs_traffic *sum);
 };
 
 struct kxs_socket {
 	spinlock_t lock;		/* see above */
+	int budget;
 	unsigned int todo;
+	unsigned int unfinished;
 	__poll_t wake;
 	bool closed;
 	bool orphan;			/* closed only by the end of its process */
@@ -177,10 +200,21 @@ struct kxs_socket {
 	wait_queue_head_t wait;
 	struct kxs_link *hand_off;	/* atomic: NULL, a sleeper's offer, or a link for it */
 	struct eventfd_ctx *eventfd;
+	struct kxs_fanout *fanout;
+	struct work_struct resume_work;
+	struct delayed_work hand_off_work;
 
 	struct list_head pipes;		/* that still have their endpoint */
 	struct list_head readable;	/* with a whole message, in turn */
 	struct list_head writable;	/* with room, in turn */
+	struct list_head behind;	/* with a backlog of output, the oldest first */
+	struct list_head stuck;		/* have shed all but a message that they had begun */
+	struct list_head waiting;	/* for a reservation, in turn */
+	struct list_head filling;	/* have one, and their message is not whole yet */
+	struct list_head starved;	/* for want of the allocator's memory */
+	size_t reserved;
+	unsigned int stranded_pipes;
+	unsigned long next_stall_check;
 	struct list_head spent_pipes;
 	struct list_head woken_links;
 	struct kxs_pipe *reading;	/* its first message is being read part by part */
@@ -192,11 +226,11 @@ struct kxs_socket {
 	struct rb_root pipes_by_id;	/* all of them */
 	u32 last_peer_id;
 	unsigned int links[KXS_LINK_STATES];
-	atomic_t window_bytes;		/* that transports added to busy links */
-	struct timer_list starved_timer;
+	struct timer_list memory_timer;
 
 	struct mutex setup;		/* see above */
 	struct list_head endpoints;	/* changing it takes both locks */
+	struct rb_root endpoints_by_id;	/* a stopped one may share its ID */
 	unsigned int live_endpoints;
 	unsigned int refused_endpoints;
 	struct ida endpoint_ids;
@@ -227,13 +261,18 @@ struct kxs_endpoint {
 	struct kxs_socket *sock;
 	const struct kxs_transport *transport;
 	struct list_head node;
+	struct rb_node id_node;
+	struct rb_node name_node;	/* of a local dial */
 	u32 id;
 	u32 flags;
+	u32 peers;
+	u32 link_bytes;			/* what each of its connections is counted as */
 	enum kxs_endpoint_state state;
 	enum kxs_cause lost;		/* why the listener last failed */
 	bool bound;
 	bool listening;			/* under socket->setup */
 	bool stopped;
+	bool lingered;			/* its time for that is up */
 	bool finished;			/* stopped, and no output is left */
 	struct list_head pipes;
 	struct list_head links;
@@ -283,6 +322,7 @@ struct kxs_link {
 	/* In messages: given to the transport; known to have arrived; queued as input. */
 	unsigned long taken, confirmed, received;
 	u32 unacked_bytes;
+	u32 window_bytes;		/* that the bridge has added */
 	unsigned long up_since;
 	unsigned long linger_until;	/* once dropped */
 	unsigned long challenged_until;
@@ -307,6 +347,11 @@ struct kxs_pipe {
 	size_t tx_limit;
 	struct kxs_cursor tx_cursor;	/* how far the transport is into the first message */
 	struct list_head writable;
+	u32 tx_floor;			/* 1 from shedding until the link has caught up */
+	struct list_head behind;	/* or stuck */
+	unsigned long behind_since;
+	unsigned long taken_at;
+	struct hlist_node fanout_node;
 
 	struct kxs_queue rx;
 	u32 rx_messages;
@@ -326,8 +371,12 @@ struct kxs_pipe {
 	bool closing;			/* takes no more output */
 	bool kept;			/* a pattern's own, with no peer */
 	bool stalled;			/* its link waits for room */
-	bool starved;			/* its link waits for memory */
-	unsigned long starved_since;
+	bool stranded;			/* holds the input of a connection that has ended */
+	struct list_head starved;
+	size_t reserved;		/* for its first message */
+	struct list_head reserve_node;	/* waiting or filling */
+	size_t filled;			/* rx_partial, as of filled_at */
+	unsigned long filled_at;
 	struct kxs_endpoint *ep;	/* NULL once only its input remains */
 	u32 endpoint_id;
 	u32 origin;			/* unlike peer.id, the same across reconnects */
@@ -347,6 +396,8 @@ void kxs_context_put(struct kxs_context *context);
 int kxs_context_set_max_sockets(struct kxs_context *context, int max_sockets);
 int kxs_context_add(struct kxs_context *context, struct kxs_socket *sock);
 void kxs_context_remove(struct kxs_context *context, struct kxs_socket *sock);
+void kxs_context_add_dial(struct kxs_endpoint *ep);
+void kxs_context_remove_dial(struct kxs_endpoint *ep);
 void kxs_context_hurry(struct kxs_context *context, const char *text);
 void kxs_context_unbusy(struct kxs_context *context);
 int kxs_context_terminate(struct kxs_context *context);
@@ -368,15 +419,48 @@ void kxs_orders_free(struct kxs_context *context);
 struct kxs_socket *kxs_socket_create(struct kxs_context *context, u32 type);
 void kxs_socket_put(struct kxs_socket *sock);
 struct kxs_socket *kxs_socket_next(u32 id);
-void kxs_socket_settle(struct kxs_socket *sock);
-void kxs_socket_starved(struct kxs_socket *sock);
 void kxs_socket_close(struct kxs_socket *sock);
 void kxs_sockets_abort(void);
+
+/* settle.c; all but the first need the lock, and the last two may sleep. */
+void kxs_socket_resume_work(struct work_struct *work);
+void kxs_socket_settle(struct kxs_socket *sock);
+int kxs_socket_unlock_counting(struct kxs_socket *sock) __releases(&sock->lock);
+void kxs_socket_yield(struct kxs_socket *sock);
+int kxs_socket_catch_up(struct kxs_socket *sock);
+
+static inline void kxs_spend(struct kxs_socket *sock, int cost)
+{
+	sock->budget -= cost;
+}
+
+static inline bool kxs_may_work(const struct kxs_socket *sock)
+{
+	return likely(sock->budget > 0);
+}
+
+/* False if the budget is spent. The caller is then run again later, or a sleeper is woken. */
+static inline bool kxs_work_or_defer(struct kxs_socket *sock)
+{
+	if (kxs_may_work(sock))
+		return true;
+	sock->todo |= KXS_TODO_RESUME;
+	return false;
+}
+
+/* For a loop that may sleep: call it where the lock may be dropped. */
+static inline void kxs_spend_or_yield(struct kxs_socket *sock, int cost)
+{
+	kxs_spend(sock, cost);
+	if (!kxs_may_work(sock))
+		kxs_socket_yield(sock);
+}
 
 static inline void kxs_socket_lock(struct kxs_socket *sock)
 	__acquires(&sock->lock)
 {
 	spin_lock_bh(&sock->lock);
+	sock->budget = KXS_BUDGET;
 }
 
 static inline void kxs_socket_unlock(struct kxs_socket *sock)
@@ -423,21 +507,23 @@ int kxs_option_set(struct kxs_socket *sock, u32 name, const void *value, u32 len
 int kxs_option_get(struct kxs_socket *sock, u32 name, void *value, u32 room);
 void kxs_options_init(struct kxs_options *options);
 
-/* endpoint.c: the first three may sleep; the rest need the lock. */
+/* endpoint.c: the first four may sleep; from the fourth on they need the lock. */
 int kxs_endpoint_add(struct kxs_socket *sock, struct kxs_endpoint_args *args, bool bind);
 int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id);
 void kxs_endpoint_unlisten(struct kxs_endpoint *ep);
 void kxs_endpoint_stop(struct kxs_endpoint *ep, int linger);
+struct kxs_endpoint *kxs_endpoint_from(struct kxs_socket *sock, u32 id, bool lingering);
 void kxs_endpoint_check(struct kxs_endpoint *ep);
 void kxs_endpoint_hurry(struct kxs_endpoint *ep);
 void kxs_endpoint_note_failure(struct kxs_endpoint *ep, const struct kxs_peer *peer,
 			       const struct kxs_reason *reason);
 void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason);
 
-/* link.c, beside the upcalls in transport.h. The first two are for a sleeper, with no lock. */
+/* link.c, beside the upcalls in transport.h. The first three need no lock. */
 bool kxs_hand_off_offer(struct kxs_socket *sock);
 void kxs_hand_off_finish(struct kxs_socket *sock);
-bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state);
+void kxs_hand_off_work(struct work_struct *work);
+bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state, struct kxs_reason *refusal);
 void kxs_link_admit(struct kxs_link *link);
 
 /* delivery.c, beside the upcalls in pattern.h and transport.h; all need the lock. */
@@ -459,13 +545,14 @@ static inline unsigned int kxs_socket_places_taken(const struct kxs_socket *sock
 
 /* admission.c; all need the lock. */
 bool kxs_socket_full(const struct kxs_socket *sock, enum kxs_cause *cause);
-bool kxs_socket_short_of_memory(const struct kxs_socket *sock);
+bool kxs_socket_hoards_input(const struct kxs_socket *sock, struct kxs_reason *refusal);
+bool kxs_refuse_for_memory(struct kxs_reason *refusal, const char *limit);
 int kxs_admission_decide(struct kxs_socket *sock, u32 peer, const struct kxs_refusal *refusal);
 int kxs_admission_drop(struct kxs_socket *sock, u32 peer, const struct kxs_refusal *refusal);
 void kxs_admission_note_refusal(struct kxs_endpoint *ep, const struct kxs_peer *peer,
 				const struct kxs_reason *reason);
 
-/* event.c; all need the lock. */
+/* event.c; all need the lock, and the last may sleep. */
 struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type type,
 				const struct kxs_peer *peer, const struct kxs_reason *reason);
 struct kxs_event *kxs_event_add_pipe(struct kxs_pipe *pipe, enum kxs_event_type type,
@@ -496,7 +583,36 @@ void kxs_pipe_drop_started(struct kxs_pipe *pipe);
 void kxs_socket_lift_marks(struct kxs_socket *sock);
 void kxs_pipe_drop_partial(struct kxs_pipe *pipe);
 void kxs_pipe_resume(struct kxs_pipe *pipe);
-void kxs_pipe_feed(struct kxs_pipe *pipe);
-void kxs_socket_drop_input(struct kxs_socket *sock);
+void kxs_socket_drop_input(struct kxs_socket *sock);	/* may sleep */
+
+bool kxs_pipe_takes_output(const struct kxs_pipe *pipe);
+
+/* What it costs to drop @len queued bytes. */
+static inline int kxs_queue_cost(size_t len)
+{
+	return 500 + min_t(size_t, len, SZ_2M) / 16;
+}
+
+static inline bool kxs_pipe_within_marks(const struct kxs_pipe *pipe)
+{
+	return pipe->tx_messages < pipe->tx_hwm && pipe->tx.len < pipe->tx_limit;
+}
+
+/* reserve.c; all but the first need the lock. */
+void kxs_memory_timer(struct timer_list *timer);
+void kxs_socket_starved(struct kxs_socket *sock);
+bool kxs_pipe_reserve(struct kxs_pipe *pipe);
+void kxs_pipe_filled(struct kxs_pipe *pipe);
+void kxs_pipe_stop_filling(struct kxs_pipe *pipe);
+void kxs_pipe_strand(struct kxs_pipe *pipe);
+void kxs_pipe_unreserve(struct kxs_pipe *pipe);
+
+/* shed.c; all need the lock. */
+bool kxs_socket_shed(struct kxs_socket *sock, const struct kxs_pipe *needy);
+
+/* fanout.c; the last needs the lock. */
+int kxs_fanout_create(struct kxs_socket *sock);
+void kxs_fanout_destroy(struct kxs_socket *sock);
+int kxs_fanout_resume(struct kxs_socket *sock);
 
 #endif

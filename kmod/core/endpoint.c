@@ -8,10 +8,13 @@
 #include "core/transport.h"
 
 #define BUSY_DOUBLINGS_MAX	4
+#define STEP_COST		2000
+#define BRIDGE_BYTES		SZ_256K
 
 static void run_in(struct kxs_endpoint *ep, u32 ms)
 {
-	mod_delayed_work(kxs_endpoint_wq, &ep->work, msecs_to_jiffies(min_t(u32, ms, INT_MAX)));
+	ms = ep->lingered ? 0 : min_t(u32, ms, INT_MAX);
+	mod_delayed_work(kxs_endpoint_wq, &ep->work, msecs_to_jiffies(ms));
 }
 
 static u32 jitter(u32 below)
@@ -51,14 +54,53 @@ static bool hopeless(const struct kxs_endpoint *ep)
 	return READ_ONCE(context->terminating) && ep->transport->local;
 }
 
+static struct kxs_pipe *first_pipe(struct kxs_endpoint *ep)
+{
+	return list_first_entry_or_null(&ep->pipes, struct kxs_pipe, ep_node);
+}
+
+static void drop_pipe(struct kxs_pipe *pipe)
+{
+	kxs_pipe_drop_output(pipe);
+	kxs_pipe_dismiss(pipe, KXS_CAUSE_CLOSED);
+	kxs_pipe_remove(pipe);
+}
+
+/* These three hold socket->setup, and may yield the lock. */
 static void drop_pipes(struct kxs_endpoint *ep)
 {
-	struct kxs_pipe *pipe, *next;
+	struct kxs_pipe *pipe;
 
-	list_for_each_entry_safe(pipe, next, &ep->pipes, ep_node) {
-		kxs_pipe_drop_output(pipe);
-		kxs_pipe_dismiss(pipe, KXS_CAUSE_CLOSED);
-		kxs_pipe_remove(pipe);
+	while ((pipe = first_pipe(ep))) {
+		drop_pipe(pipe);
+		kxs_spend_or_yield(ep->sock, STEP_COST);
+	}
+}
+
+static void close_pipes(struct kxs_endpoint *ep)
+{
+	struct kxs_pipe *pipe;
+
+	while ((pipe = first_pipe(ep)) && !pipe->closing) {
+		list_move_tail(&pipe->ep_node, &ep->pipes);
+		kxs_pipe_close(pipe);
+		kxs_spend_or_yield(ep->sock, STEP_COST);
+	}
+}
+
+static void end_requests(struct kxs_endpoint *ep)
+{
+	LIST_HEAD(unseen);
+
+	/* A link that goes meanwhile takes itself off either list. None can come. */
+	list_splice_init(&ep->links, &unseen);
+	while (!list_empty(&unseen)) {
+		struct kxs_link *link = list_first_entry(&unseen, struct kxs_link, node);
+
+		list_move_tail(&link->node, &ep->links);
+		if (link->incoming && link->state < KXS_LINK_UP)
+			kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
+		kxs_spend_or_yield(ep->sock, STEP_COST);
 	}
 }
 
@@ -102,7 +144,8 @@ void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason
 	if (reason->retry_ms == KXS_RETRY_NEVER || (ep->stopped && hopeless(ep))) {
 		ep->state = KXS_ENDPOINT_REFUSED;
 		ep->sock->refused_endpoints += !ep->stopped;
-		drop_pipes(ep);
+		if (first_pipe(ep))
+			drop_pipe(first_pipe(ep));
 		kxs_socket_changed(ep->sock);
 		return;
 	}
@@ -115,13 +158,18 @@ void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason
 	run_in(ep, delay);
 }
 
+static void retry_for(struct kxs_endpoint *ep, struct kxs_reason *reason)
+{
+	/* Advice is for peers. This side has its own back-off. */
+	reason->retry_ms = 0;
+	ep->failures++;
+	kxs_endpoint_note_failure(ep, NULL, reason);
+	kxs_endpoint_retry(ep, reason);
+}
+
 static void retry_because(struct kxs_endpoint *ep, enum kxs_cause cause, int error)
 {
-	const struct kxs_reason reason = { .cause = cause, .error = error };
-
-	ep->failures++;
-	kxs_endpoint_note_failure(ep, NULL, &reason);
-	kxs_endpoint_retry(ep, &reason);
+	retry_for(ep, &(struct kxs_reason){ .cause = cause, .error = error });
 }
 
 /* A local peer may have appeared, or be known never to: do not sit out the wait. */
@@ -166,18 +214,20 @@ static void dial(struct kxs_endpoint *ep)
 {
 	struct kxs_link *link = kxs_link_alloc(ep);
 	struct kxs_socket *sock = ep->sock;
+	struct kxs_reason reason;
 	bool started = false;
 
 	kxs_socket_lock(sock);
 	if (ep->finished || ep->state != KXS_ENDPOINT_WAITING) {
 		/* Stopped meanwhile. */
-	} else if (!link || (sock->pattern->peek && !sock->closed &&
-			     kxs_socket_short_of_memory(sock))) {
+	} else if (!link) {
 		retry_because(ep, KXS_CAUSE_NO_MEMORY, 0);
+	} else if (!first_pipe(ep)->tx.len && kxs_socket_hoards_input(sock, &reason)) {
+		retry_for(ep, &reason);
 	} else if (must_wait_turn(sock)) {
 		run_in(ep, next_delay(ep, 0));
-	} else if (!kxs_link_start(link, KXS_LINK_DIALLING)) {
-		retry_because(ep, KXS_CAUSE_CONNECTION_LIMIT, 0);
+	} else if (!kxs_link_start(link, KXS_LINK_DIALLING, &reason)) {
+		retry_for(ep, &reason);
 	} else {
 		kref_get(&link->refs);
 		start_try(ep, link);
@@ -233,6 +283,7 @@ static void endpoint_free(struct kxs_endpoint *ep, bool was_added)
 	struct kxs_socket *sock = ep->sock;
 
 	kxs_errand_end(ep, was_added);
+	kxs_context_remove_dial(ep);
 	timer_delete_sync(&ep->linger_timer);
 	cancel_delayed_work(&ep->work);
 	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS, ep, sizeof(*ep));
@@ -249,10 +300,14 @@ static void endpoint_work(struct work_struct *work)
 
 	mutex_lock(&sock->setup);
 	kxs_socket_lock(sock);
+	if (ep->lingered)
+		drop_pipes(ep);
 	over = ep->finished && list_empty(&ep->links);
 	waiting = ep->state == KXS_ENDPOINT_WAITING && !ep->finished;
-	if (over)
+	if (over) {
 		list_del(&ep->node);
+		rb_erase(&ep->id_node, &sock->endpoints_by_id);
+	}
 	kxs_socket_unlock(sock);
 	if (waiting && !ep->bound)
 		dial(ep);
@@ -268,32 +323,30 @@ static void linger_expired(struct timer_list *timer)
 	struct kxs_endpoint *ep = container_of(timer, struct kxs_endpoint, linger_timer);
 
 	kxs_socket_lock(ep->sock);
-	drop_pipes(ep);
+	ep->lingered = true;
+	run_in(ep, 0);
 	kxs_socket_unlock(ep->sock);
 }
 
 /*
  * Takes no more peers or messages, and gives what is queued @linger ms to leave.
- * A further call can only shorten that. The first is made under socket->setup,
- * and is followed by kxs_endpoint_unlisten().
+ * A further call can only shorten that. Each is made under socket->setup, and may
+ * yield the lock. The first is followed by kxs_endpoint_unlisten().
  */
 void kxs_endpoint_stop(struct kxs_endpoint *ep, int linger)
 {
 	struct kxs_socket *sock = ep->sock;
-	struct kxs_pipe *pipe, *next;
-	struct kxs_link *link;
 
+	kxs_spend_or_yield(sock, STEP_COST);
 	if (!ep->stopped) {
 		ep->stopped = true;
 		sock->live_endpoints--;
 		sock->refused_endpoints -= ep->state == KXS_ENDPOINT_REFUSED;
 		if (ep->id < KXS_INPROC_ID_BASE)
 			ida_free(&sock->endpoint_ids, ep->id);
-		list_for_each_entry(link, &ep->links, node)
-			if (link->incoming && link->state < KXS_LINK_UP)
-				kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
-		list_for_each_entry_safe(pipe, next, &ep->pipes, ep_node)
-			kxs_pipe_close(pipe);
+		if (ep->bound)
+			end_requests(ep);
+		close_pipes(ep);
 		kxs_endpoint_check(ep);
 		kxs_socket_changed(sock);
 	}
@@ -331,6 +384,10 @@ static struct kxs_endpoint *endpoint_alloc(struct kxs_socket *sock,
 	ep->transport = transport;
 	ep->flags = args->flags;
 	ep->bound = bind;
+	ep->link_bytes = KXS_INPUT_ESTIMATE + transport->link_bytes;
+	if (transport->bridged)
+		ep->link_bytes += min_t(u32, args->buffer_bytes ?: BRIDGE_BYTES, INT_MAX);
+	RB_CLEAR_NODE(&ep->name_node);
 	ep->addr = args->addr;
 	ep->source = args->source;
 	strscpy(ep->text, args->text, sizeof(ep->text));
@@ -350,6 +407,37 @@ static int take_id(struct kxs_endpoint *ep)
 	return ida_alloc_range(&sock->endpoint_ids, 1, KXS_INPROC_ID_BASE - 1, GFP_KERNEL_ACCOUNT);
 }
 
+static int compare_id(const void *key, const struct rb_node *node)
+{
+	u32 id = *(const u32 *)key, other = rb_entry(node, struct kxs_endpoint, id_node)->id;
+
+	return (id > other) - (id < other);
+}
+
+static bool id_less(struct rb_node *a, const struct rb_node *b)
+{
+	return compare_id(&rb_entry(a, struct kxs_endpoint, id_node)->id, b) < 0;
+}
+
+static int compare_from(const void *key, const struct rb_node *node)
+{
+	return compare_id(key, node) > 0;
+}
+
+/* The live endpoint with the lowest ID from @id up, or NULL; with @lingering, those count too. */
+struct kxs_endpoint *kxs_endpoint_from(struct kxs_socket *sock, u32 id, bool lingering)
+{
+	struct rb_node *node;
+
+	rb_for_each(node, &id, &sock->endpoints_by_id, compare_from) {
+		struct kxs_endpoint *ep = rb_entry(node, struct kxs_endpoint, id_node);
+
+		if (!ep->stopped || (lingering && !ep->finished))
+			return ep;
+	}
+	return NULL;
+}
+
 /* Once it has a state, requests are admitted; so nothing may fail after this. */
 static int publish(struct kxs_endpoint *ep)
 {
@@ -359,6 +447,7 @@ static int publish(struct kxs_endpoint *ep)
 		return kxs_pool_error(sock->pool);
 	ep->state = ep->bound ? KXS_ENDPOINT_LISTENING : KXS_ENDPOINT_WAITING;
 	list_add_tail(&ep->node, &sock->endpoints);
+	rb_add(&ep->id_node, &sock->endpoints_by_id, id_less);
 	sock->live_endpoints++;
 	atomic_inc(&sock->context->busy);
 	if (ep->bound)
@@ -394,6 +483,8 @@ static int endpoint_start(struct kxs_endpoint *ep, u64 cookie, enum kxs_cause *c
 	}
 	if (err && id < KXS_INPROC_ID_BASE)
 		ida_free(&sock->endpoint_ids, id);
+	if (!err && !ep->bound && ep->transport->local)
+		kxs_context_add_dial(ep);
 	if (!err && !ep->bound)
 		dial(ep);
 	else if (!err && ep->transport->local)
@@ -433,19 +524,18 @@ static void take_over_ring(struct kxs_endpoint *ep)
 			return;
 	kxs_socket_lift_marks(sock);
 	sock->front_ops->output(sock);
+	kxs_socket_catch_up(sock);
 }
 
 int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id)
 {
-	struct kxs_endpoint *ep, *found = NULL;
+	struct kxs_endpoint *found;
 	int err;
 
 	mutex_lock(&sock->setup);
-	list_for_each_entry(ep, &sock->endpoints, node)
-		if (ep->id == id && !ep->stopped)
-			found = ep;
 	kxs_socket_lock(sock);
-	err = kxs_socket_error(sock) ?: found ? 0 : -EINVAL;
+	found = kxs_endpoint_from(sock, id, false);
+	err = kxs_socket_error(sock) ?: found && found->id == id ? 0 : -EINVAL;
 	if (!err) {
 		take_over_ring(found);
 		kxs_endpoint_stop(found, sock->options.linger);

@@ -3,6 +3,8 @@
 
 #include "core/pattern.h"
 
+#define EVENT_COST	2000
+
 struct queued_event {
 	struct list_head node;
 	struct kxs_event event;
@@ -31,6 +33,7 @@ struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type typ
 		count_lost(sock);
 		return NULL;
 	}
+	kxs_spend(sock, EVENT_COST);
 	event = &queued->event;
 	event->type = type;
 	event->time_ns = ktime_get_real_ns();
@@ -92,15 +95,20 @@ void kxs_event_free(struct kxs_socket *sock, struct kxs_event *event)
 		      container_of(event, struct queued_event, event), sizeof(struct queued_event));
 }
 
-/* Drops the newest events past @keep. */
+/* Drops the newest events past @keep. Freeing many can take long, so it is not done locked. */
 void kxs_events_trim(struct kxs_socket *sock, unsigned int keep)
+	__must_hold(&sock->lock)
 {
-	for (; sock->nr_events > keep; sock->nr_events--) {
+	while (sock->nr_events > keep) {
 		struct queued_event *queued = list_last_entry(&sock->events, typeof(*queued), node);
 
 		list_del(&queued->node);
-		kxs_event_free(sock, &queued->event);
+		sock->nr_events--;
 		if (keep)
 			count_lost(sock);
+		kxs_socket_unlock(sock);
+		kxs_event_free(sock, &queued->event);
+		cond_resched();
+		kxs_socket_lock(sock);
 	}
 }

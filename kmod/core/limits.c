@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module's parameters, and what each user and each memory cgroup holds against them. */
+/* The module's parameters, and what each cgroup, each user and the host hold against them. */
 
 #include <linux/cred.h>
 #include <linux/hashtable.h>
@@ -33,7 +33,11 @@ MODULE_PARM_DESC(max_socket_bytes, "Memory past which a socket's queues stay sho
 
 static unsigned long max_user_bytes;
 module_param(max_user_bytes, ulong, 0644);
-MODULE_PARM_DESC(max_user_bytes, "Memory for all of a user's sockets (a quarter of RAM)");
+MODULE_PARM_DESC(max_user_bytes, "Memory allowance of a user's sockets (a quarter of RAM)");
+
+static unsigned long max_host_bytes;
+module_param(max_host_bytes, ulong, 0644);
+MODULE_PARM_DESC(max_host_bytes, "Memory allowance of all sockets together (half of RAM)");
 
 static unsigned int max_user_sockets = 8192;
 module_param(max_user_sockets, uint, 0644);
@@ -45,15 +49,18 @@ MODULE_PARM_DESC(max_user_connections, "Connections of a user, and likewise endp
 
 DEFINE_PER_CPU(long [KXS_COUNTERS], kxs_counters);
 
-/* A user's holdings or, if @memcg is set, a cgroup's. */
+/* A user's holdings; or, if @memcg is set, a cgroup's; or the host's. */
 struct kxs_usage {
 	struct hlist_node node;
 	unsigned int refs;
 	kuid_t uid;
 	struct mem_cgroup *memcg;
 	atomic_t counts[KXS_QUOTAS];
-	atomic_long_t bytes;
+	atomic_long_t bytes[KXS_SHARES];
+	unsigned long denied_at;	/* when a reservation last had to wait */
 };
+
+static struct kxs_usage host_usage;
 
 static DEFINE_HASHTABLE(usages, 6);
 static DEFINE_SPINLOCK(usages_lock);
@@ -61,10 +68,13 @@ static DEFINE_SPINLOCK(usages_lock);
 void kxs_limits_init(void)
 {
 	u64 ram = (u64)totalram_pages() * PAGE_SIZE;
+	u64 least = min_t(u64, ram >> 1, SZ_512M) / 4 * 3;
 
 	/* A small machine must still pass the largest message. */
 	if (!max_user_bytes)
-		max_user_bytes = min_t(u64, max(ram / 4, min_t(u64, ram / 2, SZ_1G)), LONG_MAX);
+		max_user_bytes = min_t(u64, max(ram / 4, least), LONG_MAX);
+	if (!max_host_bytes)
+		max_host_bytes = min_t(u64, ram / 2, LONG_MAX);
 }
 
 long kxs_counter_read(enum kxs_counter counter)
@@ -136,9 +146,10 @@ int kxs_account_open(struct kxs_account *account)
 {
 	account->uid = current_euid();
 	account->memcg = get_mem_cgroup_from_mm(current->mm);
-	account->user = usage_get(account->uid, NULL);
-	account->group = usage_get(INVALID_UID, tightest_memcg(account->memcg));
-	if (account->user && account->group)
+	account->usage[KXS_SCOPE_CGROUP] = usage_get(INVALID_UID, tightest_memcg(account->memcg));
+	account->usage[KXS_SCOPE_USER] = usage_get(account->uid, NULL);
+	account->usage[KXS_SCOPE_HOST] = &host_usage;
+	if (account->usage[KXS_SCOPE_CGROUP] && account->usage[KXS_SCOPE_USER])
 		return 0;
 	kxs_account_close(account);
 	return -ENOMEM;
@@ -146,8 +157,8 @@ int kxs_account_open(struct kxs_account *account)
 
 void kxs_account_close(struct kxs_account *account)
 {
-	usage_put(account->user);
-	usage_put(account->group);
+	usage_put(account->usage[KXS_SCOPE_CGROUP]);
+	usage_put(account->usage[KXS_SCOPE_USER]);
 	mem_cgroup_put(account->memcg);
 }
 
@@ -156,7 +167,7 @@ bool kxs_account_take(struct kxs_account *account, enum kxs_quota quota)
 	unsigned int limit = quota == KXS_QUOTA_SOCKETS ? READ_ONCE(max_user_sockets) :
 							  READ_ONCE(max_user_connections);
 
-	if (atomic_inc_return(&account->user->counts[quota]) <= limit)
+	if (atomic_inc_return(&account->usage[KXS_SCOPE_USER]->counts[quota]) <= limit)
 		return true;
 	kxs_account_return(account, quota);
 	return false;
@@ -164,42 +175,148 @@ bool kxs_account_take(struct kxs_account *account, enum kxs_quota quota)
 
 void kxs_account_return(struct kxs_account *account, enum kxs_quota quota)
 {
-	atomic_dec(&account->user->counts[quota]);
+	atomic_dec(&account->usage[KXS_SCOPE_USER]->counts[quota]);
 }
 
 /*
  * Queued messages cannot be reclaimed. If peers could fill a cgroup with them,
  * the program's own next page fault would get it killed: stop at half.
  */
-static unsigned long group_limit(const struct kxs_account *account)
+static unsigned long allowance(const struct kxs_account *account, enum kxs_scope scope)
 {
-	return memcg_pages(account->group->memcg) / 2 * PAGE_SIZE;
+	if (scope == KXS_SCOPE_CGROUP)
+		return memcg_pages(account->usage[scope]->memcg) / 2 * PAGE_SIZE;
+	return scope == KXS_SCOPE_USER ? READ_ONCE(max_user_bytes) : READ_ONCE(max_host_bytes);
 }
 
-unsigned long kxs_account_limit(const struct kxs_account *account)
+static const char * const limit_names[KXS_SCOPES] = {
+	[KXS_SCOPE_CGROUP] = "memory.max",
+	[KXS_SCOPE_USER] = "max_user_bytes",
+	[KXS_SCOPE_HOST] = "max_host_bytes",
+};
+
+#define for_each_scope(scope) \
+	for (enum kxs_scope scope = 0; scope < KXS_SCOPES; scope++)
+
+unsigned long kxs_account_allowance(const struct kxs_account *account)
 {
-	return min(READ_ONCE(max_user_bytes), group_limit(account));
+	unsigned long least = ULONG_MAX;
+
+	for_each_scope(scope)
+		least = min(least, allowance(account, scope));
+	return least;
 }
 
-bool kxs_account_past(const struct kxs_account *account, unsigned int eighths)
+static unsigned long held(const struct kxs_account *account, enum kxs_scope scope,
+			  enum kxs_share share)
 {
-	return atomic_long_read(&account->user->bytes) > READ_ONCE(max_user_bytes) / 8 * eighths ||
-	       atomic_long_read(&account->group->bytes) > group_limit(account) / 8 * eighths;
+	return atomic_long_read(&account->usage[scope]->bytes[share]);
 }
 
-bool kxs_account_charge(struct kxs_account *account, size_t bytes)
+/* Documentation/security.md has these bounds as a table. @pending of @bytes are counted already. */
+static bool fits(const struct kxs_account *account, enum kxs_scope scope, enum kxs_share share,
+		 size_t bytes, size_t pending)
 {
-	unsigned long user = atomic_long_add_return(bytes, &account->user->bytes);
-	unsigned long group = atomic_long_add_return(bytes, &account->group->bytes);
+	unsigned long limit = allowance(account, scope);
+	unsigned long sum = held(account, scope, share) - pending + bytes;
 
-	if (user <= READ_ONCE(max_user_bytes) && group <= group_limit(account))
+	switch (share) {
+	case KXS_SHARE_FIXED:
+		return sum <= limit / 2;
+	case KXS_SHARE_OUTPUT:
+		return sum + held(account, scope, KXS_SHARE_FIXED) <= limit;
+	case KXS_SHARE_RESERVED:
+		/* Someone can always finish. */
+		return sum == bytes ||
+		       sum + held(account, scope, KXS_SHARE_OUTPUT) <= limit / 4 * 3;
+	case KXS_SHARE_WINDOWS:
+		return sum <= limit / 8;
+	default:
+		/* Input that has arrived is never refused: its senders are held back before. */
 		return true;
-	kxs_account_uncharge(account, bytes);
+	}
+}
+
+void kxs_account_add(struct kxs_account *account, enum kxs_share share, long bytes)
+{
+	for_each_scope(scope)
+		atomic_long_add(bytes, &account->usage[scope]->bytes[share]);
+}
+
+bool kxs_account_charge(struct kxs_account *account, enum kxs_share share, size_t bytes)
+{
+	kxs_account_add(account, share, bytes);
+	/* Of two that charge at once, at least one sees the other. */
+	smp_mb__after_atomic();
+	for_each_scope(scope) {
+		if (fits(account, scope, share, bytes, bytes))
+			continue;
+		if (share == KXS_SHARE_RESERVED)
+			WRITE_ONCE(account->usage[scope]->denied_at, jiffies ?: 1);
+		kxs_account_add(account, share, -(long)bytes);
+		return false;
+	}
+	return true;
+}
+
+/* The name of the limit that @bytes more would pass, or NULL. */
+const char *kxs_account_shortage(const struct kxs_account *account, enum kxs_share share,
+				 size_t bytes)
+{
+	for_each_scope(scope)
+		if (!fits(account, scope, share, bytes, 0))
+			return limit_names[scope];
+	return NULL;
+}
+
+/* Peers leave the program a little, for a socket or a dial of its own. */
+const char *kxs_account_shortage_for_peers(const struct kxs_account *account, size_t bytes)
+{
+	return kxs_account_shortage(account, KXS_SHARE_FIXED,
+				    bytes + kxs_account_allowance(account) / 32);
+}
+
+/* Should the queues of @share, output or input, stop growing? */
+bool kxs_account_tight(const struct kxs_account *account, enum kxs_share share)
+{
+	for_each_scope(scope) {
+		unsigned long quarter = allowance(account, scope) / 4;
+		unsigned long input = held(account, scope, KXS_SHARE_INPUT);
+
+		/* Output may use the quarter that input leaves, but always has one. */
+		if (share == KXS_SHARE_INPUT ? input > quarter :
+		    held(account, scope, share) + min(input, quarter) > 2 * quarter)
+			return true;
+	}
 	return false;
 }
 
-void kxs_account_uncharge(struct kxs_account *account, size_t bytes)
+/* Does any socket that shares an allowance with this one wait for a reservation? */
+bool kxs_account_contended(const struct kxs_account *account)
 {
-	atomic_long_sub(bytes, &account->user->bytes);
-	atomic_long_sub(bytes, &account->group->bytes);
+	for_each_scope(scope) {
+		unsigned long at = READ_ONCE(account->usage[scope]->denied_at);
+
+		if (at && jiffies - at < HZ)
+			return true;
+	}
+	return false;
+}
+
+/* The output of the scope with the least room, only to see whether it moves. */
+long kxs_account_output(const struct kxs_account *account)
+{
+	enum kxs_scope fullest = KXS_SCOPE_CGROUP;
+	long least_room = LONG_MAX;
+
+	for_each_scope(scope) {
+		long room = min_t(unsigned long, allowance(account, scope), LONG_MAX) -
+			    held(account, scope, KXS_SHARE_OUTPUT);
+
+		if (room < least_room) {
+			least_room = room;
+			fullest = scope;
+		}
+	}
+	return held(account, fullest, KXS_SHARE_OUTPUT);
 }

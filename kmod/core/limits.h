@@ -6,8 +6,8 @@
 #include <linux/atomic.h>
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
-#include <linux/timer.h>
 #include <linux/uidgid.h>
+#include <linux/workqueue.h>
 
 #include "core/pool.h"
 
@@ -29,8 +29,11 @@ enum kxs_counter {
 	KXS_COUNT_DROPS,
 	KXS_COUNT_IN_DOUBT,
 	KXS_COUNT_CREDIT_STALLS,
-	KXS_COUNT_MEMORY,	/* plus enum kxs_memory */
-	KXS_COUNTERS = KXS_COUNT_MEMORY + KXS_MEMORY_SOCKETS + 1
+	KXS_COUNT_MESSAGE_BYTES,
+	KXS_COUNT_CONNECTION_BYTES,
+	KXS_COUNT_SOCKET_BYTES,
+	KXS_COUNT_ESTIMATED_BYTES,
+	KXS_COUNTERS
 };
 
 DECLARE_PER_CPU(long [KXS_COUNTERS], kxs_counters);
@@ -50,14 +53,31 @@ enum kxs_quota {
 	KXS_QUOTAS
 };
 
+/* The uses of an allowance. Each has a bound of its own, so that none waits for another. */
+enum kxs_share {
+	KXS_SHARE_FIXED,	/* sockets, connections and subscriptions */
+	KXS_SHARE_OUTPUT,
+	KXS_SHARE_INPUT,
+	KXS_SHARE_RESERVED,	/* promised to input that is being let finish */
+	KXS_SHARE_WINDOWS,	/* the larger buffers of busy connections */
+	KXS_SHARES
+};
+
+/* Who has an allowance. */
+enum kxs_scope {
+	KXS_SCOPE_CGROUP,
+	KXS_SCOPE_USER,
+	KXS_SCOPE_HOST,
+	KXS_SCOPES
+};
+
 struct kxs_usage;
 
 /* The task that opened it, as a user and as a member of a memory cgroup. */
 struct kxs_account {
 	kuid_t uid;
 	struct mem_cgroup *memcg;
-	struct kxs_usage *user;
-	struct kxs_usage *group;
+	struct kxs_usage *usage[KXS_SCOPES];
 };
 
 void kxs_limits_init(void);
@@ -65,10 +85,15 @@ int kxs_account_open(struct kxs_account *account);
 void kxs_account_close(struct kxs_account *account);
 bool kxs_account_take(struct kxs_account *account, enum kxs_quota quota);
 void kxs_account_return(struct kxs_account *account, enum kxs_quota quota);
-bool kxs_account_charge(struct kxs_account *account, size_t bytes);
-void kxs_account_uncharge(struct kxs_account *account, size_t bytes);
-unsigned long kxs_account_limit(const struct kxs_account *account);
-bool kxs_account_past(const struct kxs_account *account, unsigned int eighths);
+unsigned long kxs_account_allowance(const struct kxs_account *account);
+void kxs_account_add(struct kxs_account *account, enum kxs_share share, long bytes);
+bool kxs_account_charge(struct kxs_account *account, enum kxs_share share, size_t bytes);
+const char *kxs_account_shortage(const struct kxs_account *account, enum kxs_share share,
+				 size_t bytes);
+const char *kxs_account_shortage_for_peers(const struct kxs_account *account, size_t bytes);
+bool kxs_account_tight(const struct kxs_account *account, enum kxs_share share);
+bool kxs_account_contended(const struct kxs_account *account);
+long kxs_account_output(const struct kxs_account *account);
 
 #define KXS_CHUNK_SIZES	4
 
@@ -76,19 +101,30 @@ struct kxs_pool {
 	refcount_t refs;
 	struct kxs_account account;
 	atomic_long_t bytes;
-	bool tight;		/* the socket or its account is short: keep queues small */
-	spinlock_t lock;	/* the spares */
+	atomic_long_t output_bytes;
+	/* The socket or its account is short: keep those queues small. */
+	bool output_tight;
+	bool input_tight;
+	bool refused;		/* the latest failure was the account's, not the allocator's */
+	spinlock_t lock;	/* the spares and the garbage */
 	bool closed;
 	u32 spare_bytes;
-	struct timer_list trim_timer;
-	struct kxs_chunk *spare[KXS_CHUNK_SIZES];
+	struct kxs_chunk *spare[2][KXS_CHUNK_SIZES];	/* for output, and for input */
+	struct kxs_chunk *garbage;
+	struct delayed_work trim_work;
+	struct work_struct reap_work;
 };
 
 struct kxs_pool *kxs_pool_create(void);
 void kxs_pool_destroy(struct kxs_pool *pool);
 bool kxs_pool_charge(struct kxs_pool *pool, enum kxs_memory use, size_t size);
+void kxs_pool_force(struct kxs_pool *pool, enum kxs_memory use, size_t size);
 void kxs_pool_uncharge(struct kxs_pool *pool, enum kxs_memory use, size_t size);
-bool kxs_pool_closed_to_peers(const struct kxs_pool *pool);
+void kxs_pool_update(struct kxs_pool *pool);
 int kxs_pool_error(const struct kxs_pool *pool);
+
+/* These two may sleep. They free the garbage now, and the second the spares too. */
+void kxs_pool_reap(struct kxs_pool *pool);
+void kxs_pool_shrink(struct kxs_pool *pool);
 
 #endif

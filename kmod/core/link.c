@@ -17,6 +17,10 @@ static const u8 transitions[KXS_LINK_STATES] = {
 };
 
 #define GOODBYE_MS	5000
+#define CHANGE_COST	3000
+
+/* A task that has not taken up a hand-off by then is stopped, throttled or outranked. */
+#define HAND_OFF_MS	20
 
 static int time_allowed(const struct kxs_link *link)
 {
@@ -37,10 +41,12 @@ static bool change_state(struct kxs_link *link, enum kxs_link_state state)
 		sock->links[link->state]--;
 	sock->links[state]++;
 	sock->vacated_links -= link->vacated && link->state == KXS_LINK_UP;
+	link->ep->peers += (state == KXS_LINK_UP) - (link->state == KXS_LINK_UP);
 	link->sending = state == KXS_LINK_UP;
 	WRITE_ONCE(link->state, state);
 	trace_kxs_connection(link);
 	kxs_link_wake(link);
+	kxs_spend(sock, CHANGE_COST);
 
 	if (state == KXS_LINK_DEAD)
 		queue_work(kxs_link_wq, &link->work);
@@ -262,11 +268,18 @@ static void tear_down(struct kxs_link *link)
 	if (link->transport->destroy)
 		link->transport->destroy(link);
 	kxs_account_return(&sock->pool->account, KXS_QUOTA_CONNECTIONS);
+	kxs_pool_uncharge(sock->pool, KXS_MEMORY_ESTIMATE, link->ep->link_bytes);
+	kxs_pool_uncharge(sock->pool, KXS_MEMORY_WINDOW_ESTIMATE, link->window_bytes);
 	kxs_count(KXS_COUNT_CONNECTIONS, -1);
 
 	kxs_socket_lock(sock);
 	report_end(link);
 	kxs_link_settle(link);
+	/* A kick that was deferred cannot wait any longer. */
+	if (!list_empty(&link->woken)) {
+		list_del_init(&link->woken);
+		link->transport->kick(link);
+	}
 	list_del(&link->node);
 	sock->links[KXS_LINK_DEAD]--;
 	kxs_endpoint_check(link->ep);
@@ -332,11 +345,22 @@ void kxs_link_put(struct kxs_link *link)
 	kref_put(&link->refs, link_free);
 }
 
-/* Hands the caller's reference to the endpoint, unless the user has too many links. */
-bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state)
+/* Hands the caller's reference to the endpoint, or says in @refusal what is short. */
+bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state, struct kxs_reason *refusal)
 {
-	if (!kxs_account_take(&link->sock->pool->account, KXS_QUOTA_CONNECTIONS))
+	struct kxs_pool *pool = link->sock->pool;
+	size_t bytes = link->ep->link_bytes;
+
+	if (!kxs_account_take(&pool->account, KXS_QUOTA_CONNECTIONS)) {
+		*refusal = (struct kxs_reason){ .cause = KXS_CAUSE_CONNECTION_LIMIT };
 		return false;
+	}
+	if (!kxs_pool_charge(pool, KXS_MEMORY_ESTIMATE, bytes)) {
+		const char *limit = kxs_account_shortage(&pool->account, KXS_SHARE_FIXED, bytes);
+
+		kxs_account_return(&pool->account, KXS_QUOTA_CONNECTIONS);
+		return kxs_refuse_for_memory(refusal, limit ?: "");
+	}
 	kxs_count(KXS_COUNT_CONNECTIONS, 1);
 	link->peer.id = kxs_peer_id_next(link->sock);
 	list_add_tail(&link->node, &link->ep->links);
@@ -364,16 +388,40 @@ bool kxs_link_hand_off(struct kxs_link *link)
 		refcount_dec(&link->refs.refcount);
 		return false;
 	}
+	if (!delayed_work_pending(&sock->hand_off_work))
+		queue_delayed_work(kxs_link_wq, &sock->hand_off_work,
+				   msecs_to_jiffies(HAND_OFF_MS));
 	wake_up_interruptible_poll(&sock->wait, KXS_WAKE_HAND_OFF);
 	return true;
 }
 
+/* Whoever takes a link from the slot polls it before it can be descheduled. */
+static void take_hand_off(struct kxs_socket *sock, struct kxs_link *link)
+{
+	bool taken;
+
+	local_bh_disable();
+	taken = cmpxchg(&sock->hand_off, link, NULL) == link;
+	if (taken)
+		link->transport->poll(link);
+	local_bh_enable();
+	if (taken)
+		kxs_link_put(link);
+}
+
 void kxs_hand_off_finish(struct kxs_socket *sock)
 {
-	struct kxs_link *link = xchg(&sock->hand_off, NULL);
+	struct kxs_link *link = cmpxchg(&sock->hand_off, OFFERED, NULL);
 
-	if (link == OFFERED)
-		return;
-	link->transport->poll(link);
-	kxs_link_put(link);
+	if (link && link != OFFERED)
+		take_hand_off(sock, link);
+}
+
+void kxs_hand_off_work(struct work_struct *work)
+{
+	struct kxs_socket *sock = container_of(work, struct kxs_socket, hand_off_work.work);
+	struct kxs_link *link = READ_ONCE(sock->hand_off);
+
+	if (link && link != OFFERED)
+		take_hand_off(sock, link);
 }

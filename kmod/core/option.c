@@ -92,7 +92,6 @@ static int set_int(struct kxs_socket *sock, const struct int_option *option, con
 	*int_field(options, option) = *value;
 	if (options->ask && !options->event_queue)
 		options->event_queue = ASK_EVENT_QUEUE;
-	kxs_events_trim(sock, options->event_queue);
 	if (option->name == KXS_REQ_RESET)
 		kxs_socket_changed(sock);
 	return 0;
@@ -206,7 +205,7 @@ static int read_option(struct kxs_socket *sock, u32 name, void *value, u32 room)
 	const struct int_option *option = find_int(name);
 	struct kxs_options *options = &sock->options;
 	struct kxs_identity *identity = &options->endpoint.identity;
-	int type = sock->pattern->type;
+	int type = sock->pattern->type, kib;
 
 	if (!applies(sock, name))
 		return -EOPNOTSUPP;
@@ -215,6 +214,9 @@ static int read_option(struct kxs_socket *sock, u32 name, void *value, u32 room)
 	switch (name) {
 	case KXS_OPT_TYPE:
 		return give(value, room, &type, sizeof(type));
+	case KXS_OPT_ALLOWANCE:
+		kib = min_t(u64, kxs_account_allowance(&sock->pool->account) >> 10, INT_MAX);
+		return give(value, room, &kib, sizeof(kib));
 	case KXS_OPT_AFFINITY:
 		return give(value, room, &options->affinity, sizeof(u64));
 	case KXS_OPT_MAXMSGSIZE:
@@ -236,7 +238,10 @@ int kxs_option_set(struct kxs_socket *sock, u32 name, const void *value, u32 len
 	int err;
 
 	kxs_socket_lock(sock);
-	err = kxs_socket_error(sock) ?: set_option(sock, name, value, len);
+	err = kxs_socket_catch_up(sock) ?: kxs_socket_error(sock) ?:
+	      set_option(sock, name, value, len);
+	kxs_socket_catch_up(sock);
+	kxs_events_trim(sock, sock->options.event_queue);
 	kxs_socket_unlock(sock);
 	return err;
 }

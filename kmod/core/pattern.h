@@ -23,13 +23,17 @@ struct kxs_delivery {
 	u32 skip;		/* bytes of envelope that the program does not get */
 	bool named;		/* the pipe's identity goes in front, as a part */
 	bool unmatched;
-	bool whole_pipe;	/* the pipe's further messages would pass as they are too */
+	/* The pipe's further messages would pass as they are too, if they start with @prefix. */
+	bool whole_pipe;
+	u16 prefix_len;
+	const u8 *prefix;
 };
 
 enum kxs_verdict {
 	KXS_WANTED,
 	KXS_UNMATCHED,		/* the library decides */
 	KXS_UNWANTED,
+	KXS_UNDECIDED,		/* the budget ran out: ask again */
 };
 
 enum kxs_pattern_flags {
@@ -41,6 +45,8 @@ enum kxs_pattern_flags {
 	KXS_PATTERN_ENVELOPES = BIT(5),		/* its peers' messages carry one */
 	KXS_PATTERN_RAW = BIT(6),		/* and the program sees it */
 	KXS_PATTERN_REPLAYS = BIT(7),		/* each connection gets its output afresh */
+	KXS_PATTERN_DROPS = BIT(8),		/* for a full peer, and never blocks */
+	KXS_PATTERN_FANS_OUT = BIT(9),
 };
 
 struct kxs_pattern {
@@ -66,19 +72,29 @@ struct kxs_pattern {
 	/* Whole messages have arrived. With neither this nor peek(), input is ignored. */
 	void (*input)(struct kxs_pipe *pipe);
 
+	/* Goes on with what it deferred. */
+	void (*resume)(struct kxs_socket *sock);
+
 	/* How many messages send() would take now, up to @enough; or its error. */
 	int (*room)(struct kxs_socket *sock, int enough);
 	/* Queues or drops @msg; or returns an error, such as -EAGAIN, and leaves it. */
 	int (*send)(struct kxs_socket *sock, struct kxs_msg *msg);
 	/* The pipe that all the next messages would go to as they are, if there is one. */
 	struct kxs_pipe *(*sole_pipe)(struct kxs_socket *sock);
+	/* For a fan-out: adds each recipient, and returns true; or false to be called again. */
+	bool (*collect)(struct kxs_socket *sock, const struct kxs_msg *msg);
+	/* Queues @msg for one of them, in place of doing so only if it has room. */
+	void (*deliver)(struct kxs_pipe *pipe, const struct kxs_msg *msg);
 
 	/* Finds the next message, discarding junk but changing no state; or an error. */
 	int (*peek)(struct kxs_socket *sock, struct kxs_delivery *delivery);
 	/* The program takes what peek() found: @delivery, or for NULL the error. */
 	void (*take)(struct kxs_socket *sock, const struct kxs_delivery *delivery);
-	/* What would peek() now make of this message? @len is at least a part's header. */
-	enum kxs_verdict (*judge)(struct kxs_socket *sock, const u8 *data, size_t len);
+	/*
+	 * What would peek() now make of this message? @len is at least a part's header.
+	 * @key tells it from the one judged before.
+	 */
+	enum kxs_verdict (*judge)(struct kxs_socket *sock, const u8 *data, size_t len, u64 key);
 	/* When peek() will stop saying -EAGAIN by itself. */
 	ktime_t (*deadline)(struct kxs_socket *sock);
 };
@@ -107,11 +123,41 @@ static inline u32 kxs_pipe_room(const struct kxs_pipe *pipe)
 	return pipe->tx_hwm - pipe->tx_messages;
 }
 
-/* Each queues all, or returns -ENOMEM. kxs_pipe_send() uses up the message's chain. */
+/* Each queues all, or returns -ENOMEM. The first uses up a chain; the second takes none. */
 int kxs_pipe_send(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
 		  struct kxs_msg *msg);
 int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
 		       const struct kxs_msg *msg);
+/* For a type that drops: may @pipe, which is not writable, have room at others' expense? */
+bool kxs_pipe_make_room(struct kxs_pipe *pipe);
+
+/*
+ * Gives @msg to the pipes that collect() adds, or to all. It may finish after the lock
+ * was dropped, and no other send comes before that; @envelope must last as long.
+ */
+void kxs_fanout_send(struct kxs_socket *sock, const void *envelope, size_t envelope_len,
+		     struct kxs_msg *msg);
+
+struct kxs_fanout {
+	struct hlist_head pipes;	/* that are still to get it */
+	bool collecting;
+	const u8 *envelope;
+	size_t envelope_len;
+	struct kxs_msg msg;
+	struct kxs_queue clones;	/* of its chain, for the next pipe */
+	const struct kxs_chunk *uncloned;
+	/* Its bytes, once its sender has returned. */
+	struct kxs_queue chain;
+	u8 *data;
+};
+
+/* A pipe that is added twice gets the message once. */
+static inline void kxs_fanout_add(struct kxs_fanout *fanout, struct kxs_pipe *pipe)
+{
+	if (hlist_unhashed(&pipe->fanout_node))
+		hlist_add_head(&pipe->fanout_node, &fanout->pipes);
+}
+
 /* Counts messages dropped at a full queue or for want of a route. @pipe may be NULL. */
 void kxs_note_drops(struct kxs_socket *sock, struct kxs_pipe *pipe, u32 count);
 /* For a connection's end: this also fails the next flush. */
@@ -147,6 +193,7 @@ static inline void kxs_pipe_next_message(struct kxs_pipe *pipe)
 }
 
 void kxs_pipe_discard(struct kxs_pipe *pipe);
+void kxs_pipe_discard_all(struct kxs_pipe *pipe);
 
 /* Queues a message for the program on a pipe that has no peer. */
 int kxs_pipe_post(struct kxs_pipe *pipe, const u8 *data, size_t len);

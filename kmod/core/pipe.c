@@ -58,7 +58,11 @@ static struct kxs_pipe *pipe_alloc(struct kxs_socket *sock, u32 id)
 	pipe->peer.type = KXS_TYPE_UNKNOWN;
 	INIT_LIST_HEAD(&pipe->writable);
 	INIT_LIST_HEAD(&pipe->readable);
+	INIT_LIST_HEAD(&pipe->behind);
+	INIT_LIST_HEAD(&pipe->starved);
+	INIT_LIST_HEAD(&pipe->reserve_node);
 	INIT_LIST_HEAD(&pipe->sock_node);
+	pipe->tx_floor = KXS_OUTPUT_FLOOR;
 	rb_add(&pipe->id_node, &sock->pipes_by_id, id_less);
 	kxs_count(KXS_COUNT_PIPES, 1);
 	return pipe;
@@ -112,6 +116,8 @@ static bool set_input_aside(struct kxs_pipe *pipe)
 	remains->identity = pipe->identity;
 	swap(remains->rx, pipe->rx);
 	swap(remains->rx_messages, pipe->rx_messages);
+	swap(remains->reserved, pipe->reserved);
+	swap(remains->stranded, pipe->stranded);
 	if (!pipe->earlier)
 		list_replace_init(&pipe->readable, &remains->readable);
 	remains->earlier = pipe->earlier;
@@ -158,6 +164,7 @@ void kxs_pipe_disconnect(struct kxs_pipe *pipe)
 	kxs_pipe_drop_started(pipe);
 	if (sock->pattern->down)
 		sock->pattern->down(pipe);
+	kxs_pipe_strand(pipe);
 	if (!pipe->dialled || (pipe->closing && !pipe->tx.len))
 		kxs_pipe_remove(pipe);
 	else
@@ -194,6 +201,7 @@ void kxs_pipe_remove(struct kxs_pipe *pipe)
 	kxs_pipe_drop_output(pipe);
 	if (sock->pattern->remove)
 		sock->pattern->remove(pipe);
+	hlist_del_init(&pipe->fanout_node);
 	list_del_init(&pipe->sock_node);
 	list_del(&pipe->ep_node);
 	pipe->ep = NULL;
@@ -241,6 +249,7 @@ void kxs_pipe_free(struct kxs_pipe *pipe)
 	if (pipe->later)
 		pipe->later->earlier = pipe->earlier;
 	kxs_queue_purge(&pipe->rx);
+	kxs_pipe_unreserve(pipe);
 	kxs_pipe_add_traffic(pipe, &sock->past);
 	list_del(&pipe->sock_node);
 	list_del(&pipe->readable);

@@ -4,8 +4,8 @@
 #include "core/pattern.h"
 #include "core/transport.h"
 
-/* How long a peer may wait for the memory to finish a message. */
-#define STARVED_LIMIT_MS	5000
+#define HEADER_COST	25
+#define PIECE_COST	1000
 
 /* More than TCP's buffers at both ends hold by default. */
 #define CHALLENGE_BYTES		SZ_16M
@@ -15,24 +15,26 @@ static bool ignores_input(const struct kxs_link *link)
 	return link->sock->closed || link->dropped;
 }
 
-static u32 room(const struct kxs_pipe *pipe)
+static u32 room(struct kxs_pipe *pipe)
 {
-	u32 unread = pipe->rx_messages + pipe->rx_held;
+	u32 unread = pipe->rx_messages + pipe->rx_held, messages = pipe->rx_hwm - unread;
 
 	/* Invite it only while we have output, or the peer could block and never read that. */
 	if (unlikely(ignores_input(pipe->link)))
 		return pipe->tx.len || pipe->link->transport->bridged ? INT_MAX : 0;
-	if (pipe->starved)
+	if (unlikely(!list_empty(&pipe->starved)))
 		return 0;
 	/* With no whole message to read, only more input can make progress. */
-	if (pipe->rx_messages && pipe->rx.len >= KXS_QUEUE_FLOOR &&
-	    READ_ONCE(pipe->sock->pool->tight))
+	if (unread >= pipe->rx_hwm || (pipe->rx_messages && pipe->rx.len >= pipe->rx_limit)) {
+		if (!kxs_link_challenged(pipe->link) ||
+		    pipe->rx.len >= pipe->rx_limit + CHALLENGE_BYTES)
+			return 0;
+		messages = INT_MAX;
+	}
+	if (pipe->rx.len >= KXS_INPUT_FLOOR && READ_ONCE(pipe->sock->pool->input_tight) &&
+	    (pipe->rx_messages || !kxs_pipe_reserve(pipe)))
 		return 0;
-	if (likely(unread < pipe->rx_hwm && (!pipe->rx_messages || pipe->rx.len < pipe->rx_limit)))
-		return pipe->rx_hwm - unread;
-	if (kxs_link_challenged(pipe->link) && pipe->rx.len < pipe->rx_limit + CHALLENGE_BYTES)
-		return INT_MAX;
-	return 0;
+	return messages;
 }
 
 static void set_stalled(struct kxs_pipe *pipe, bool stalled)
@@ -71,24 +73,9 @@ void kxs_link_starve(struct kxs_link *link)
 {
 	struct kxs_pipe *pipe = link->pipe;
 
-	if (!pipe->starved_since)
-		pipe->starved_since = jiffies ?: 1;
-	pipe->starved = true;
+	if (list_empty(&pipe->starved))
+		list_add_tail(&pipe->starved, &pipe->sock->starved);
 	kxs_socket_starved(pipe->sock);
-}
-
-/* Lets a starved pipe try again. Unfinished messages could starve each other for ever. */
-void kxs_pipe_feed(struct kxs_pipe *pipe)
-{
-	if (!pipe->starved)
-		return;
-	pipe->starved = false;
-	if (!list_empty(&pipe->sock->readable) || pipe->rx_partial < KXS_QUEUE_FLOOR)
-		pipe->starved_since = 0;
-	else if (time_is_before_jiffies(pipe->starved_since + msecs_to_jiffies(STARVED_LIMIT_MS)))
-		kxs_pipe_dismiss(pipe, KXS_CAUSE_NO_MEMORY);
-	if (pipe->link)
-		kxs_link_wake(pipe->link);
 }
 
 static void add_messages(struct kxs_pipe *pipe, u32 count)
@@ -103,15 +90,6 @@ static void add_messages(struct kxs_pipe *pipe, u32 count)
 	sock->wake |= EPOLLIN;
 }
 
-/* Unfinished messages go past the socket's bound, but by no more than one can need. */
-static bool overdrawn(const struct kxs_socket *sock)
-{
-	long excess = atomic_long_read(&sock->pool->bytes) - (long)sock->max_bytes / 8 * 9;
-
-	return (excess > 0 && excess > READ_ONCE(kxs_max_socket_bytes)) ||
-	       kxs_pool_closed_to_peers(sock->pool);
-}
-
 /* Appends the start of @span, by reference if that pins little else. Returns its length. */
 static u32 append(struct kxs_pipe *pipe, const struct kxs_span *span)
 {
@@ -119,18 +97,17 @@ static u32 append(struct kxs_pipe *pipe, const struct kxs_span *span)
 	struct kxs_queue *rx = &pipe->rx;
 	u32 len;
 
-	if (rx->len >= KXS_QUEUE_FLOOR && READ_ONCE(pool->tight) && overdrawn(pipe->sock))
-		return 0;
 	if (span->chunk && span->len > span->chunk->size / 2) {
-		struct kxs_chunk *clone = kxs_chunk_clone(pool, span->chunk, span->data, span->len);
+		struct kxs_chunk *clone = kxs_chunk_clone(pool, KXS_MEMORY_INPUT, span->chunk,
+							  span->data, span->len);
 
 		if (!clone)
 			return 0;
 		kxs_queue_add(rx, clone);
 		return span->len;
 	}
-	if (!kxs_queue_room(rx) &&
-	    !kxs_queue_grow(rx, pool, max_t(size_t, span->len, rx->len), GFP_ATOMIC))
+	if (!kxs_queue_room(rx) && !kxs_queue_grow(rx, pool, KXS_MEMORY_INPUT,
+						   max_t(size_t, span->len, rx->len), GFP_ATOMIC))
 		return 0;
 	len = min_t(size_t, span->len, kxs_queue_room(rx));
 	memcpy(rx->last->tail, span->data, len);
@@ -163,12 +140,14 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 				      len, &scan);
 		pipe->rx_partial = scan.messages ? len - scan.whole : pipe->rx_partial + len;
 		pipe->traffic.received_bytes += len;
-		pipe->starved_since = 0;
+		kxs_spend(link->sock, PIECE_COST + len / 2 + pipe->rx_cursor.headers * HEADER_COST);
 		messages += scan.messages;
 		span->data += len;
 		span->len -= len;
 	}
 	if (messages) {
+		if (unlikely(!list_empty(&pipe->reserve_node)))
+			kxs_pipe_filled(pipe);
 		link->received += messages;
 		pipe->traffic.received += messages;
 		add_messages(pipe, messages);
@@ -195,6 +174,8 @@ void kxs_pipe_emptied(struct kxs_pipe *pipe)
 	struct kxs_pipe *later = pipe->later;
 
 	list_del_init(&pipe->readable);
+	if (unlikely(pipe->reserved || pipe->stranded))
+		kxs_pipe_unreserve(pipe);
 	if (likely(!later))
 		return;
 	pipe->later = NULL;
@@ -205,36 +186,59 @@ void kxs_pipe_emptied(struct kxs_pipe *pipe)
 
 void kxs_pipe_discard(struct kxs_pipe *pipe)
 {
-	kxs_queue_consume(&pipe->rx, kxs_pipe_message_len(pipe, SIZE_MAX));
+	size_t len = kxs_pipe_message_len(pipe, SIZE_MAX);
+
+	/* Every four bytes may have been a part. */
+	kxs_spend(pipe->sock, 200 + 5 * min_t(size_t, len, SZ_64K));
+	kxs_queue_consume(&pipe->rx, len);
 	kxs_pipe_next_message(pipe);
+	kxs_pipe_resume(pipe);
+}
+
+void kxs_pipe_discard_all(struct kxs_pipe *pipe)
+{
+	if (!pipe->rx_messages)
+		return;
+	kxs_spend(pipe->sock, kxs_queue_cost(pipe->rx.len));
+	kxs_queue_consume(&pipe->rx, pipe->rx.len - pipe->rx_partial);
+	pipe->rx_messages = 0;
+	kxs_pipe_emptied(pipe);
 	kxs_pipe_resume(pipe);
 }
 
 /* The connection has ended: keep only whole messages. */
 void kxs_pipe_drop_partial(struct kxs_pipe *pipe)
 {
-	kxs_queue_truncate(&pipe->rx, pipe->rx.len - pipe->rx_partial);
+	kxs_spend(pipe->sock, kxs_queue_cost(pipe->rx_partial));
+	if (pipe->rx_partial || !pipe->rx.len)
+		kxs_queue_truncate(&pipe->rx, pipe->rx.len - pipe->rx_partial);
 	pipe->rx_partial = 0;
 	pipe->rx_cursor = (struct kxs_cursor){};
-	pipe->starved = false;
-	pipe->starved_since = 0;
+	kxs_pipe_stop_filling(pipe);
 	set_stalled(pipe, false);
 }
 
 /* For a closed socket, whose further input is ignored. Nobody may be reading. */
 void kxs_socket_drop_input(struct kxs_socket *sock)
 {
-	struct rb_node *node;
+	struct kxs_pipe *pipe;
+	u32 id = 0;
 
 	sock->reading = NULL;
-	for (node = rb_first(&sock->pipes_by_id); node; node = rb_next(node)) {
-		struct kxs_pipe *pipe = rb_entry(node, struct kxs_pipe, id_node);
+	while ((pipe = kxs_pipe_from(sock, id))) {
+		int cost = PIECE_COST + kxs_queue_cost(pipe->rx.len);
 
+		id = pipe->peer.id + 1;
+		kxs_pipe_stop_filling(pipe);
+		kxs_pipe_unreserve(pipe);
 		kxs_queue_purge(&pipe->rx);
 		pipe->rx_partial = 0;
 		pipe->rx_messages = 0;
 		pipe->rx_held = 0;
 		list_del_init(&pipe->readable);
 		kxs_pipe_resume(pipe);
+		if (!id)
+			break;
+		kxs_spend_or_yield(sock, cost);
 	}
 }

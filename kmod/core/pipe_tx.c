@@ -4,18 +4,25 @@
 #include "core/pattern.h"
 #include "core/transport.h"
 
+/* Of queuing a message, of a fresh chunk for it, and of finding the end of a part. */
+#define QUEUE_COST	100
+#define CHUNK_COST	8000
+#define HEADER_COST	15
+
 static bool has_room(const struct kxs_pipe *pipe)
 {
-	return pipe->tx_messages < pipe->tx_hwm && pipe->tx.len < pipe->tx_limit &&
-	       (pipe->tx.len < KXS_QUEUE_FLOOR || !READ_ONCE(pipe->sock->pool->tight) ||
+	return kxs_pipe_within_marks(pipe) &&
+	       (pipe->tx.len < pipe->tx_floor || !READ_ONCE(pipe->sock->pool->output_tight) ||
 		pipe->tx_limit == SIZE_MAX);
 }
 
 /* A dropped peer gets nothing new; a connect keeps the rest for its next connection. */
-static bool has_future(const struct kxs_pipe *pipe)
+bool kxs_pipe_takes_output(const struct kxs_pipe *pipe)
 {
 	const struct kxs_link *link = pipe->link;
 
+	if (pipe->closing)
+		return false;
 	if (likely(link && !link->vacated && link->state != KXS_LINK_DEAD))
 		return true;
 	return pipe->dialled && !(link && link->dropped);
@@ -25,7 +32,7 @@ void kxs_pipe_update_writable(struct kxs_pipe *pipe)
 {
 	struct kxs_socket *sock = pipe->sock;
 
-	if (pipe->closing || !has_future(pipe) || !has_room(pipe)) {
+	if (!kxs_pipe_takes_output(pipe) || !has_room(pipe)) {
 		list_del_init(&pipe->writable);
 	} else if (!kxs_pipe_writable(pipe)) {
 		list_add_tail(&pipe->writable, &sock->writable);
@@ -34,9 +41,28 @@ void kxs_pipe_update_writable(struct kxs_pipe *pipe)
 	}
 }
 
+static void fall_behind(struct kxs_pipe *pipe)
+{
+	if (pipe->tx_floor == 1) {
+		list_add(&pipe->behind, &pipe->sock->behind);
+		return;
+	}
+	pipe->behind_since = jiffies;
+	list_add_tail(&pipe->behind, &pipe->sock->behind);
+}
+
+static void catch_up(struct kxs_pipe *pipe)
+{
+	if (unlikely(!list_empty(&pipe->behind)))
+		list_del_init(&pipe->behind);
+	pipe->tx_floor = KXS_OUTPUT_FLOOR;
+}
+
 static int queued(struct kxs_pipe *pipe, u32 count)
 {
 	pipe->tx_messages += count;
+	if (pipe->tx.len >= pipe->tx_floor && list_empty(&pipe->behind))
+		fall_behind(pipe);
 	if (!has_room(pipe))
 		list_del_init(&pipe->writable);
 	if (pipe->link)
@@ -49,17 +75,14 @@ int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelop
 {
 	struct kxs_pool *pool = pipe->sock->pool;
 	size_t old_len = pipe->tx.len;
-	int err;
 
+	kxs_spend(pipe->sock, QUEUE_COST + msg->len / 4 +
+			      (kxs_queue_room(&pipe->tx) < msg->len ? CHUNK_COST : 0));
 	if (envelope_len && kxs_queue_write(&pipe->tx, pool, envelope, envelope_len))
 		return -ENOMEM;
-	if (msg->chain)
-		err = kxs_queue_share(&pipe->tx, pool, msg->chain);
-	else
-		err = kxs_queue_write(&pipe->tx, pool, msg->data, msg->len);
-	if (unlikely(err)) {
+	if (unlikely(kxs_queue_write(&pipe->tx, pool, msg->data, msg->len))) {
 		kxs_queue_truncate(&pipe->tx, old_len);
-		return err;
+		return -ENOMEM;
 	}
 	return queued(pipe, msg->count);
 }
@@ -69,6 +92,7 @@ int kxs_pipe_send(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len
 {
 	if (!msg->chain)
 		return kxs_pipe_send_copy(pipe, envelope, envelope_len, msg);
+	kxs_spend(pipe->sock, envelope_len ? CHUNK_COST : QUEUE_COST);
 	if (envelope_len && kxs_queue_write(&pipe->tx, pipe->sock->pool, envelope, envelope_len))
 		return -ENOMEM;
 	kxs_queue_splice(&pipe->tx, msg->chain);
@@ -88,6 +112,8 @@ void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct 
 	} else {
 		len = kxs_stream_advance(&pipe->tx_cursor, first->head, len, max_messages,
 					 &messages);
+		kxs_spend(link->sock, pipe->tx_cursor.headers * HEADER_COST);
+		pipe->taken_at = jiffies;
 	}
 	*span = (struct kxs_span){ first->origin, first->head, len };
 	refcount_inc(&span->chunk->refs);
@@ -100,23 +126,24 @@ void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct 
 	kxs_pipe_update_writable(pipe);
 	if (messages && (link->sock->pattern->flags & KXS_PATTERN_TX_RING))
 		link->sock->todo |= KXS_TODO_OUTPUT;
-	if (!pipe->tx.len)
+	if (!pipe->tx.len) {
+		catch_up(pipe);
 		kxs_wake_flushers(link->sock);
+	}
 }
 
 /* The rest of a message that a lost connection had begun is of no use to the next. */
 void kxs_pipe_drop_started(struct kxs_pipe *pipe)
 {
-	u32 ended = 0;
+	const struct kxs_cursor *cursor = &pipe->tx_cursor;
+	size_t len;
 
-	if (!kxs_cursor_in_message(&pipe->tx_cursor))
+	if (!kxs_cursor_in_message(cursor))
 		return;
-	while (!ended) {
-		const struct kxs_chunk *first = pipe->tx.first;
-
-		kxs_queue_consume(&pipe->tx, kxs_stream_advance(&pipe->tx_cursor, first->head,
-								kxs_chunk_len(first), 1, &ended));
-	}
+	len = kxs_queue_rest_len(&pipe->tx, cursor->left, cursor->more, SIZE_MAX);
+	kxs_spend(pipe->sock, kxs_queue_cost(len) + (cursor->more ? KXS_BUDGET : 0));
+	kxs_queue_consume(&pipe->tx, len);
+	pipe->tx_cursor = (struct kxs_cursor){};
 	pipe->tx_messages--;
 	kxs_note_loss(pipe->sock, pipe, 1);
 }
@@ -125,7 +152,9 @@ void kxs_pipe_drop_started(struct kxs_pipe *pipe)
 void kxs_pipe_drop_output(struct kxs_pipe *pipe)
 {
 	kxs_note_loss(pipe->sock, pipe, pipe->tx_messages);
+	kxs_spend(pipe->sock, kxs_queue_cost(pipe->tx.len));
 	kxs_queue_purge(&pipe->tx);
+	catch_up(pipe);
 	pipe->tx_messages = 0;
 	pipe->tx_cursor = (struct kxs_cursor){};
 	kxs_pipe_update_writable(pipe);
@@ -149,6 +178,7 @@ void kxs_pipe_move_output(struct kxs_pipe *to, struct kxs_pipe *from)
 	kxs_queue_splice(&to->tx, &from->tx);
 	to->tx_messages += from->tx_messages;
 	from->tx_messages = 0;
+	catch_up(from);
 	kxs_pipe_update_writable(to);
 	kxs_pipe_update_writable(from);
 	if (from->closing)

@@ -6,8 +6,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "compat.h"
-#include "core/limits.h"
+#include "core/core.h"
 
 /* Spare chunks that a socket keeps while it streams, a default queue's worth, and a while later. */
 #define SPARE_BYTES	SZ_16M
@@ -17,7 +16,26 @@
 static_assert(sizeof(struct kxs_chunk) <= KXS_CHUNK_HEADER);
 static_assert(const_ilog2(KXS_CHUNK_MAX / KXS_CHUNK_MIN) + 1 == KXS_CHUNK_SIZES);
 
-static void trim_timer(struct timer_list *timer);
+/* Enough for a message of 1 MiB. */
+#define PUT_AT_ONCE	40
+
+#define NO_SHARE	KXS_SHARES
+
+static const struct {
+	enum kxs_share share;
+	enum kxs_counter counter;
+} uses[] = {
+	[KXS_MEMORY_OUTPUT]		= { KXS_SHARE_OUTPUT, KXS_COUNT_MESSAGE_BYTES },
+	[KXS_MEMORY_INPUT]		= { KXS_SHARE_INPUT, KXS_COUNT_MESSAGE_BYTES },
+	[KXS_MEMORY_SOCKETS]		= { KXS_SHARE_FIXED, KXS_COUNT_SOCKET_BYTES },
+	[KXS_MEMORY_CONNECTIONS]	= { NO_SHARE, KXS_COUNT_CONNECTION_BYTES },
+	[KXS_MEMORY_ESTIMATE]		= { KXS_SHARE_FIXED, KXS_COUNT_ESTIMATED_BYTES },
+	[KXS_MEMORY_WINDOWS]		= { KXS_SHARE_WINDOWS, KXS_COUNT_CONNECTION_BYTES },
+	[KXS_MEMORY_WINDOW_ESTIMATE]	= { KXS_SHARE_WINDOWS, KXS_COUNT_ESTIMATED_BYTES },
+};
+
+static void trim_work(struct work_struct *work);
+static void reap_work(struct work_struct *work);
 
 struct kxs_pool *kxs_pool_create(void)
 {
@@ -33,7 +51,8 @@ struct kxs_pool *kxs_pool_create(void)
 	}
 	refcount_set(&pool->refs, 1);
 	spin_lock_init(&pool->lock);
-	timer_setup(&pool->trim_timer, trim_timer, 0);
+	INIT_DELAYED_WORK(&pool->trim_work, trim_work);
+	INIT_WORK(&pool->reap_work, reap_work);
 	return pool;
 }
 
@@ -45,29 +64,59 @@ static void pool_put(struct kxs_pool *pool)
 	kfree(pool);
 }
 
-static void update_tight(struct kxs_pool *pool)
+static bool is_tight(const struct kxs_pool *pool, enum kxs_share share)
 {
-	WRITE_ONCE(pool->tight,
-		   atomic_long_read(&pool->bytes) > READ_ONCE(kxs_max_socket_bytes) ||
-		   kxs_account_past(&pool->account, 4));
+	return atomic_long_read(&pool->bytes) > READ_ONCE(kxs_max_socket_bytes) ||
+	       kxs_account_tight(&pool->account, share);
+}
+
+/* A pool sees what others have taken or freed only when it does so itself, or here. */
+void kxs_pool_update(struct kxs_pool *pool)
+{
+	WRITE_ONCE(pool->output_tight, is_tight(pool, KXS_SHARE_OUTPUT));
+	WRITE_ONCE(pool->input_tight, is_tight(pool, KXS_SHARE_INPUT));
+}
+
+static void count(struct kxs_pool *pool, enum kxs_memory use, long size)
+{
+	kxs_count(uses[use].counter, size);
+	if (uses[use].counter != KXS_COUNT_ESTIMATED_BYTES)
+		atomic_long_add(size, &pool->bytes);
+	if (use == KXS_MEMORY_OUTPUT) {
+		atomic_long_add(size, &pool->output_bytes);
+		WRITE_ONCE(pool->output_tight, is_tight(pool, KXS_SHARE_OUTPUT));
+	} else if (use == KXS_MEMORY_INPUT) {
+		WRITE_ONCE(pool->input_tight, is_tight(pool, KXS_SHARE_INPUT));
+	}
+}
+
+static void adjust(struct kxs_pool *pool, enum kxs_memory use, long size)
+{
+	if (uses[use].share != NO_SHARE)
+		kxs_account_add(&pool->account, uses[use].share, size);
+	count(pool, use, size);
 }
 
 bool kxs_pool_charge(struct kxs_pool *pool, enum kxs_memory use, size_t size)
 {
-	if (!kxs_account_charge(&pool->account, size))
+	if (uses[use].share != NO_SHARE &&
+	    !kxs_account_charge(&pool->account, uses[use].share, size)) {
+		WRITE_ONCE(pool->refused, true);
 		return false;
-	atomic_long_add(size, &pool->bytes);
-	kxs_count(KXS_COUNT_MEMORY + use, size);
-	update_tight(pool);
+	}
+	count(pool, use, size);
 	return true;
+}
+
+/* For what exists already, whether it fits or not. */
+void kxs_pool_force(struct kxs_pool *pool, enum kxs_memory use, size_t size)
+{
+	adjust(pool, use, size);
 }
 
 void kxs_pool_uncharge(struct kxs_pool *pool, enum kxs_memory use, size_t size)
 {
-	kxs_account_uncharge(&pool->account, size);
-	atomic_long_sub(size, &pool->bytes);
-	kxs_count(KXS_COUNT_MEMORY + use, -(long)size);
-	update_tight(pool);
+	adjust(pool, use, -(long)size);
 }
 
 /*
@@ -89,8 +138,10 @@ void *kxs_pool_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t size, gf
 	previous = set_active_memcg(pool->account.memcg);
 	memory = kmalloc(size, gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 	set_active_memcg(previous);
-	if (!memory)
+	if (!memory) {
+		WRITE_ONCE(pool->refused, false);
 		kxs_pool_uncharge(pool, use, size);
+	}
 	return memory;
 }
 
@@ -102,32 +153,27 @@ void kxs_pool_free(struct kxs_pool *pool, enum kxs_memory use, void *memory, siz
 	kxs_pool_uncharge(pool, use, kmalloc_size_roundup(size));
 }
 
-/* The last eighth of the account is for the program itself, and for short queues. */
-bool kxs_pool_closed_to_peers(const struct kxs_pool *pool)
-{
-	return kxs_account_past(&pool->account, 7);
-}
-
 /* The errno for an allocation that has just failed. */
 int kxs_pool_error(const struct kxs_pool *pool)
 {
-	return kxs_pool_closed_to_peers(pool) ? -ENOBUFS : -ENOMEM;
+	return READ_ONCE(pool->refused) ? -ENOBUFS : -ENOMEM;
 }
 
-static struct kxs_chunk **spares(struct kxs_pool *pool, u32 size)
+static struct kxs_chunk **spares(struct kxs_pool *pool, enum kxs_memory use, u32 size)
 {
-	return &pool->spare[ilog2(size / KXS_CHUNK_MIN)];
+	return &pool->spare[use][ilog2(size / KXS_CHUNK_MIN)];
 }
 
-static struct kxs_chunk *chunk_new(struct kxs_pool *pool, u32 size, gfp_t gfp)
+static struct kxs_chunk *chunk_new(struct kxs_pool *pool, enum kxs_memory use, u32 size, gfp_t gfp)
 {
-	struct kxs_chunk *chunk = kxs_pool_alloc(pool, KXS_MEMORY_MESSAGES, size, gfp);
+	struct kxs_chunk *chunk = kxs_pool_alloc(pool, use, size, gfp);
 
 	if (!chunk)
 		return NULL;
 	refcount_inc(&pool->refs);
 	chunk->pool = pool;
 	chunk->size = size;
+	chunk->use = use;
 	return chunk;
 }
 
@@ -135,13 +181,13 @@ static void chunk_free(struct kxs_chunk *chunk)
 {
 	struct kxs_pool *pool = chunk->pool;
 
-	kxs_pool_free(pool, KXS_MEMORY_MESSAGES, chunk, chunk->size);
+	kxs_pool_free(pool, chunk->use, chunk, chunk->size);
 	pool_put(pool);
 }
 
-static struct kxs_chunk *take_spare(struct kxs_pool *pool, u32 size)
+static struct kxs_chunk *take_spare(struct kxs_pool *pool, enum kxs_memory use, u32 size)
 {
-	struct kxs_chunk **list = spares(pool, size), *chunk;
+	struct kxs_chunk **list = spares(pool, use, size), *chunk;
 
 	spin_lock_bh(&pool->lock);
 	chunk = *list;
@@ -155,10 +201,11 @@ static struct kxs_chunk *take_spare(struct kxs_pool *pool, u32 size)
 
 static bool keep_spare(struct kxs_pool *pool, struct kxs_chunk *chunk)
 {
-	struct kxs_chunk **list = spares(pool, chunk->size);
+	struct kxs_chunk **list = spares(pool, chunk->use, chunk->size);
 	bool kept;
 
-	if (READ_ONCE(pool->tight))
+	if (chunk->use == KXS_MEMORY_INPUT ? READ_ONCE(pool->input_tight) :
+					     READ_ONCE(pool->output_tight))
 		return false;
 	spin_lock_bh(&pool->lock);
 	kept = pool->spare_bytes < SPARE_BYTES && !pool->closed;
@@ -166,23 +213,25 @@ static bool keep_spare(struct kxs_pool *pool, struct kxs_chunk *chunk)
 		chunk->next = *list;
 		*list = chunk;
 		pool->spare_bytes += chunk->size;
-		if (pool->spare_bytes > IDLE_BYTES && !timer_pending(&pool->trim_timer))
-			mod_timer(&pool->trim_timer, jiffies + TRIM_AFTER);
+		if (pool->spare_bytes > IDLE_BYTES && !delayed_work_pending(&pool->trim_work))
+			queue_delayed_work(kxs_link_wq, &pool->trim_work, TRIM_AFTER);
 	}
 	spin_unlock_bh(&pool->lock);
 	return kept;
 }
 
-struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, size_t want, gfp_t gfp)
+struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t want,
+				  gfp_t gfp)
 {
 	u32 size = KXS_CHUNK_MIN;
 	struct kxs_chunk *chunk;
 
 	while (size < KXS_CHUNK_MAX && size - KXS_CHUNK_HEADER < want)
 		size *= 2;
-	chunk = take_spare(pool, size) ?: chunk_new(pool, size, gfp);
+	chunk = take_spare(pool, use, size) ?: chunk_new(pool, use, size, gfp);
 	if (!chunk && size > KXS_CHUNK_MIN)
-		chunk = take_spare(pool, KXS_CHUNK_MIN) ?: chunk_new(pool, KXS_CHUNK_MIN, gfp);
+		chunk = take_spare(pool, use, KXS_CHUNK_MIN) ?:
+			chunk_new(pool, use, KXS_CHUNK_MIN, gfp);
 	if (!chunk)
 		return NULL;
 	chunk->next = NULL;
@@ -194,10 +243,10 @@ struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, size_t want, gfp_t gfp)
 	return chunk;
 }
 
-struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, struct kxs_chunk *origin, u8 *data,
-				  size_t len)
+struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
+				  struct kxs_chunk *origin, u8 *data, size_t len)
 {
-	struct kxs_chunk *clone = chunk_new(pool, KXS_CHUNK_HEADER, GFP_ATOMIC);
+	struct kxs_chunk *clone = chunk_new(pool, use, KXS_CHUNK_HEADER, GFP_ATOMIC);
 
 	if (!clone)
 		return NULL;
@@ -207,6 +256,10 @@ struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, struct kxs_chunk *origi
 	clone->tail = data + len;
 	clone->end = clone->tail;
 	clone->origin = origin;
+	/* The sender pays for these bytes, but only the reader's share can hold it back. */
+	clone->borrowed = use == KXS_MEMORY_INPUT ? len : 0;
+	if (clone->borrowed)
+		kxs_account_add(&pool->account, KXS_SHARE_INPUT, len);
 	return clone;
 }
 
@@ -214,10 +267,55 @@ void kxs_chunk_put(struct kxs_chunk *chunk)
 {
 	struct kxs_chunk *origin = chunk->origin;
 
-	if (chunk != origin)
+	if (chunk != origin) {
+		if (chunk->borrowed)
+			kxs_account_add(&chunk->pool->account, KXS_SHARE_INPUT, -chunk->borrowed);
 		chunk_free(chunk);
+	}
 	if (refcount_dec_and_test(&origin->refs) && !keep_spare(origin->pool, origin))
 		chunk_free(origin);
+}
+
+void kxs_chunks_put(struct kxs_chunk *first, struct kxs_chunk *last)
+{
+	struct kxs_pool *pool = first->pool;
+	int i;
+
+	for (i = 0; i < PUT_AT_ONCE; i++) {
+		struct kxs_chunk *next = first->next;
+		bool done = first == last;
+
+		kxs_chunk_put(first);
+		if (done)
+			return;
+		first = next;
+	}
+	spin_lock_bh(&pool->lock);
+	last->next = pool->garbage;
+	WRITE_ONCE(pool->garbage, first);
+	spin_unlock_bh(&pool->lock);
+	queue_work(kxs_link_wq, &pool->reap_work);
+}
+
+void kxs_pool_reap(struct kxs_pool *pool)
+{
+	while (READ_ONCE(pool->garbage)) {
+		struct kxs_chunk *chunk;
+
+		spin_lock_bh(&pool->lock);
+		chunk = pool->garbage;
+		if (chunk)
+			WRITE_ONCE(pool->garbage, chunk->next);
+		spin_unlock_bh(&pool->lock);
+		if (chunk)
+			kxs_chunk_put(chunk);
+		cond_resched();
+	}
+}
+
+static void reap_work(struct work_struct *work)
+{
+	kxs_pool_reap(container_of(work, struct kxs_pool, reap_work));
 }
 
 /* The small sizes, which lone messages use, go last. */
@@ -226,14 +324,25 @@ static void trim(struct kxs_pool *pool, u32 keep)
 	struct kxs_chunk *chunk;
 	u32 size;
 
-	for (size = KXS_CHUNK_MAX; size >= KXS_CHUNK_MIN; size /= 2)
-		while (READ_ONCE(pool->spare_bytes) > keep && (chunk = take_spare(pool, size)))
+	for (size = KXS_CHUNK_MAX; size >= KXS_CHUNK_MIN; size /= 2) {
+		while (READ_ONCE(pool->spare_bytes) > keep &&
+		       (chunk = take_spare(pool, KXS_MEMORY_OUTPUT, size) ?:
+				take_spare(pool, KXS_MEMORY_INPUT, size))) {
 			chunk_free(chunk);
+			cond_resched();
+		}
+	}
 }
 
-static void trim_timer(struct timer_list *timer)
+static void trim_work(struct work_struct *work)
 {
-	trim(container_of(timer, struct kxs_pool, trim_timer), IDLE_BYTES);
+	trim(container_of(work, struct kxs_pool, trim_work.work), IDLE_BYTES);
+}
+
+void kxs_pool_shrink(struct kxs_pool *pool)
+{
+	kxs_pool_reap(pool);
+	trim(pool, 0);
 }
 
 /* Chunks that another socket still reads keep the pool until they are put. */
@@ -242,7 +351,8 @@ void kxs_pool_destroy(struct kxs_pool *pool)
 	spin_lock_bh(&pool->lock);
 	pool->closed = true;
 	spin_unlock_bh(&pool->lock);
-	timer_delete_sync(&pool->trim_timer);
-	trim(pool, 0);
+	cancel_delayed_work_sync(&pool->trim_work);
+	cancel_work_sync(&pool->reap_work);
+	kxs_pool_shrink(pool);
 	pool_put(pool);
 }

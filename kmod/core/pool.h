@@ -11,6 +11,17 @@
 
 struct kxs_pool;
 
+/* What memory is for. That decides its share of the allowance, and its counter in sysfs. */
+enum kxs_memory {
+	KXS_MEMORY_OUTPUT,
+	KXS_MEMORY_INPUT,
+	KXS_MEMORY_SOCKETS,
+	KXS_MEMORY_CONNECTIONS,		/* within what admission has counted by estimate */
+	KXS_MEMORY_ESTIMATE,
+	KXS_MEMORY_WINDOWS,
+	KXS_MEMORY_WINDOW_ESTIMATE,	/* the bridge's */
+};
+
 /*
  * A run of bytes in one queue. Bytes never change once written, so a clone
  * can lend them to another queue, and a device can read them, with no copy.
@@ -24,13 +35,8 @@ struct kxs_chunk {
 	struct kxs_pool *pool;
 	refcount_t refs;
 	u32 size;			/* as allocated */
-};
-
-/* What an allocation is for; each has a counter in sysfs. */
-enum kxs_memory {
-	KXS_MEMORY_MESSAGES,
-	KXS_MEMORY_CONNECTIONS,
-	KXS_MEMORY_SOCKETS,
+	enum kxs_memory use;
+	int borrowed;			/* a clone's bytes that count as input */
 };
 
 /* @gfp is GFP_KERNEL or GFP_ATOMIC, and perhaps __GFP_ZERO. None calls the OOM killer. */
@@ -38,9 +44,12 @@ void *kxs_pool_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t size, gf
 void kxs_pool_free(struct kxs_pool *pool, enum kxs_memory use, void *memory, size_t size);
 
 /* An empty chunk, with room for @want bytes if that is possible. */
-struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, size_t want, gfp_t gfp);
-struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, struct kxs_chunk *origin, u8 *data,
-				  size_t len);
+struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t want,
+				  gfp_t gfp);
+struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
+				  struct kxs_chunk *origin, u8 *data, size_t len);
 void kxs_chunk_put(struct kxs_chunk *chunk);
+/* Puts a chain of one pool's chunks. A worker does most of a long one. */
+void kxs_chunks_put(struct kxs_chunk *first, struct kxs_chunk *last);
 
 #endif

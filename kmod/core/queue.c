@@ -22,9 +22,10 @@ void kxs_queue_add(struct kxs_queue *queue, struct kxs_chunk *chunk)
 }
 
 /* Adds an empty chunk, which the caller must write to or truncate away. */
-bool kxs_queue_grow(struct kxs_queue *queue, struct kxs_pool *pool, size_t want, gfp_t gfp)
+bool kxs_queue_grow(struct kxs_queue *queue, struct kxs_pool *pool, enum kxs_memory use,
+		    size_t want, gfp_t gfp)
 {
-	struct kxs_chunk *chunk = kxs_chunk_alloc(pool, want, gfp);
+	struct kxs_chunk *chunk = kxs_chunk_alloc(pool, use, want, gfp);
 
 	if (chunk)
 		kxs_queue_add(queue, chunk);
@@ -41,7 +42,8 @@ int kxs_queue_write_slow(struct kxs_queue *queue, struct kxs_pool *pool, const u
 
 		/* A queue that is building up gets large chunks, and so few of them. */
 		if (!kxs_queue_room(queue) &&
-		    !kxs_queue_grow(queue, pool, max(len, 8 * old_len), GFP_ATOMIC)) {
+		    !kxs_queue_grow(queue, pool, KXS_MEMORY_OUTPUT, max(len, 8 * old_len),
+				    GFP_ATOMIC)) {
 			kxs_queue_truncate(queue, old_len);
 			return -ENOMEM;
 		}
@@ -54,23 +56,15 @@ int kxs_queue_write_slow(struct kxs_queue *queue, struct kxs_pool *pool, const u
 	return 0;
 }
 
-/* Appends all of @from without copying it, or returns -ENOMEM and appends nothing. */
-int kxs_queue_share(struct kxs_queue *queue, struct kxs_pool *pool, const struct kxs_queue *from)
+/* Appends the bytes of @chunk as output, without copying them; or fails for want of memory. */
+bool kxs_queue_share(struct kxs_queue *queue, struct kxs_pool *pool, const struct kxs_chunk *chunk)
 {
-	const struct kxs_chunk *chunk;
-	size_t old_len = queue->len;
+	struct kxs_chunk *clone = kxs_chunk_clone(pool, KXS_MEMORY_OUTPUT, chunk->origin,
+						  chunk->head, kxs_chunk_len(chunk));
 
-	for (chunk = from->first; chunk && kxs_chunk_len(chunk); chunk = chunk->next) {
-		struct kxs_chunk *clone = kxs_chunk_clone(pool, chunk->origin, chunk->head,
-							  kxs_chunk_len(chunk));
-
-		if (!clone) {
-			kxs_queue_truncate(queue, old_len);
-			return -ENOMEM;
-		}
+	if (clone)
 		kxs_queue_add(queue, clone);
-	}
-	return 0;
+	return clone;
 }
 
 /* Moves all of @from to the end of @queue. */
@@ -84,6 +78,8 @@ void kxs_queue_splice(struct kxs_queue *queue, struct kxs_queue *from)
 
 void kxs_queue_consume_slow(struct kxs_queue *queue, size_t len)
 {
+	struct kxs_chunk *first = queue->first, *emptied = NULL;
+
 	queue->len -= len;
 	while (len) {
 		struct kxs_chunk *chunk = queue->first;
@@ -96,14 +92,16 @@ void kxs_queue_consume_slow(struct kxs_queue *queue, size_t len)
 		queue->first = chunk->next;
 		if (!queue->first)
 			queue->last = NULL;
-		kxs_chunk_put(chunk);
+		emptied = chunk;
 	}
+	if (emptied)
+		kxs_chunks_put(first, emptied);
 }
 
 /* Keeps only the first @len bytes. */
 void kxs_queue_truncate(struct kxs_queue *queue, size_t len)
 {
-	struct kxs_chunk **link = &queue->first, *chunk, *next;
+	struct kxs_chunk **link = &queue->first, *last = queue->last, *chunk;
 
 	queue->len = len;
 	queue->last = NULL;
@@ -117,10 +115,8 @@ void kxs_queue_truncate(struct kxs_queue *queue, size_t len)
 		len -= kxs_chunk_len(chunk);
 		queue->last = chunk;
 	}
-	for (chunk = *link; chunk; chunk = next) {
-		next = chunk->next;
-		kxs_chunk_put(chunk);
-	}
+	if (*link)
+		kxs_chunks_put(*link, last);
 	WRITE_ONCE(*link, NULL);
 }
 
@@ -155,24 +151,25 @@ void kxs_queue_copy_slow(const struct kxs_queue *queue, u8 *to, size_t len)
 }
 
 /*
- * The length of the first message, which must be whole. The count stops once it
- * is past @enough.
+ * The length of what remains of the first message, which must be whole: @left bytes
+ * of a part, and if @more, further parts. The count stops once it is past @enough.
  */
-size_t kxs_queue_message_len(const struct kxs_queue *queue, size_t enough)
+size_t kxs_queue_rest_len(const struct kxs_queue *queue, u32 left, bool more, size_t enough)
 {
-	struct kxs_reader reader = kxs_queue_reader(queue);
-	size_t len = 0;
+	const struct kxs_chunk *chunk = queue->first;
+	size_t len = left, chunk_start = 0, chunk_end = kxs_chunk_len(chunk);
 
-	for (;;) {
-		const u8 *data;
-		u32 header, skip;
+	while (more && len <= enough) {
+		u32 header;
 
-		kxs_reader_next(&reader, KXS_PART_HEADER, &data);
-		header = kxs_part_header(data);
+		while (len >= chunk_end) {
+			chunk = chunk->next;
+			chunk_start = chunk_end;
+			chunk_end += kxs_chunk_len(chunk);
+		}
+		header = kxs_part_header(chunk->head + (len - chunk_start));
 		len += kxs_part_space(header);
-		if (!(header & KXS_PART_MORE) || len > enough)
-			return len;
-		for (skip = kxs_part_space(header) - KXS_PART_HEADER; skip;)
-			skip -= kxs_reader_next(&reader, skip, &data);
+		more = header & KXS_PART_MORE;
 	}
+	return len;
 }

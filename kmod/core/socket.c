@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A socket's life, and the work that is done as its lock is dropped. */
+/* A socket's life. */
 
 #include <linux/nsproxy.h>
 #include <linux/pid.h>
@@ -10,71 +10,9 @@
 #include "core/pattern.h"
 #include "core/transport.h"
 
-#define STARVED_RETRY_MS	20
-
 static DEFINE_XARRAY_ALLOC1(sockets);
 static DECLARE_WAIT_QUEUE_HEAD(sockets_gone);
 static u32 next_socket_id;
-
-static void kick_links(struct kxs_socket *sock)
-{
-	struct kxs_link *link;
-
-	while ((link = list_first_entry_or_null(&sock->woken_links, struct kxs_link, woken))) {
-		list_del_init(&link->woken);
-		link->transport->kick(link);
-	}
-}
-
-void kxs_socket_settle(struct kxs_socket *sock)
-{
-	struct kxs_pipe *pipe, *next;
-	bool spent = false;
-
-	while (sock->todo) {
-		unsigned int todo = sock->todo;
-
-		sock->todo = 0;
-		if ((todo & KXS_TODO_OUTPUT) && sock->front)
-			sock->front_ops->output(sock);
-		if ((todo & KXS_TODO_INPUT) && sock->front)
-			sock->front_ops->input(sock);
-		sock->todo &= ~KXS_TODO_LINKS;
-		kick_links(sock);
-		spent |= todo & KXS_TODO_PIPES;
-	}
-	if (spent)
-		list_for_each_entry_safe(pipe, next, &sock->spent_pipes, sock_node)
-			kxs_pipe_free(pipe);
-	if (!sock->wake)
-		return;
-	sock->wake |= (sock->wake & EPOLLIN ? EPOLLRDNORM : 0) |
-		      (sock->wake & EPOLLOUT ? EPOLLWRNORM : 0);
-	/* A sleeper has joined the queue by the time it has looked and dropped the lock. */
-	if (waitqueue_active(&sock->wait))
-		wake_up_interruptible_poll(&sock->wait, sock->wake);
-	if (sock->eventfd && (sock->wake & (EPOLLIN | EPOLLOUT)))
-		eventfd_signal(sock->eventfd);
-	sock->wake = 0;
-}
-
-/* Nothing announces that memory is to be had again, so look in a moment. */
-void kxs_socket_starved(struct kxs_socket *sock)
-{
-	timer_reduce(&sock->starved_timer, jiffies + msecs_to_jiffies(STARVED_RETRY_MS));
-}
-
-static void retry_starved(struct timer_list *timer)
-{
-	struct kxs_socket *sock = container_of(timer, struct kxs_socket, starved_timer);
-	struct kxs_pipe *pipe, *next;
-
-	kxs_socket_lock(sock);
-	sock->todo |= KXS_TODO_OUTPUT;
-	list_for_each_entry_safe(pipe, next, &sock->pipes, sock_node)
-		kxs_pipe_feed(pipe);
-	kxs_socket_unlock(sock);
-}
 
 static void socket_init(struct kxs_socket *sock, const struct kxs_pattern *pattern)
 {
@@ -84,12 +22,20 @@ static void socket_init(struct kxs_socket *sock, const struct kxs_pattern *patte
 	INIT_LIST_HEAD(&sock->pipes);
 	INIT_LIST_HEAD(&sock->readable);
 	INIT_LIST_HEAD(&sock->writable);
+	INIT_LIST_HEAD(&sock->behind);
+	INIT_LIST_HEAD(&sock->stuck);
+	INIT_LIST_HEAD(&sock->waiting);
+	INIT_LIST_HEAD(&sock->filling);
+	INIT_LIST_HEAD(&sock->starved);
 	INIT_LIST_HEAD(&sock->spent_pipes);
 	INIT_LIST_HEAD(&sock->woken_links);
 	INIT_LIST_HEAD(&sock->endpoints);
 	INIT_LIST_HEAD(&sock->events);
 	ida_init(&sock->endpoint_ids);
-	timer_setup(&sock->starved_timer, retry_starved, 0);
+	timer_setup(&sock->memory_timer, kxs_memory_timer, 0);
+	INIT_WORK(&sock->resume_work, kxs_socket_resume_work);
+	INIT_DELAYED_WORK(&sock->hand_off_work, kxs_hand_off_work);
+	sock->next_stall_check = jiffies;
 	kref_init(&sock->refs);
 	kxs_options_init(&sock->options);
 	sock->pattern = pattern;
@@ -99,7 +45,7 @@ static void socket_init(struct kxs_socket *sock, const struct kxs_pattern *patte
 
 	/* A message that could never fit the account is refused by its header. */
 	sock->max_bytes = min3((unsigned long)READ_ONCE(kxs_max_message_bytes),
-			       kxs_account_limit(&sock->pool->account) / 4 * 3,
+			       kxs_account_allowance(&sock->pool->account) / 4 * 3,
 			       (unsigned long)KXS_PART_LEN - KXS_ENVELOPE_BYTES);
 	sock->max_parts = clamp(READ_ONCE(kxs_max_message_parts), 1U, KXS_PART_LEN / 8);
 }
@@ -114,12 +60,18 @@ static void socket_free(struct kref *refs)
 
 	if (context)
 		kxs_context_remove(context, sock);
-	timer_delete_sync(&sock->starved_timer);
+	/* With no link left, only the timer can start the work, and neither can start the timer. */
+	timer_delete_sync(&sock->memory_timer);
+	cancel_work_sync(&sock->resume_work);
+	if (current_work() != &sock->hand_off_work.work)
+		cancel_delayed_work_sync(&sock->hand_off_work);
+	else
+		cancel_delayed_work(&sock->hand_off_work);
 	if (sock->pattern->destroy)
 		sock->pattern->destroy(sock);
 	while ((pipe = kxs_pipe_from(sock, 0)))
 		kxs_pipe_free(pipe);
-	kxs_events_trim(sock, 0);
+	kxs_fanout_destroy(sock);
 	kfree(sock->options.ranges);
 	if (sock->eventfd)
 		eventfd_ctx_put(sock->eventfd);
@@ -182,7 +134,9 @@ struct kxs_socket *kxs_socket_create(struct kxs_context *context, u32 type)
 		return sock;
 	sock->scratch = kxs_pool_alloc(sock->pool, KXS_MEMORY_SOCKETS, KXS_RING_MESSAGE_MAX,
 				       GFP_KERNEL);
-	if (!sock->scratch || (pattern->init && pattern->init(sock)))
+	if (!sock->scratch ||
+	    ((pattern->flags & KXS_PATTERN_FANS_OUT) && kxs_fanout_create(sock)) ||
+	    (pattern->init && pattern->init(sock)))
 		err = kxs_pool_error(sock->pool);
 	else
 		err = xa_alloc_cyclic(&sockets, &sock->id, sock, xa_limit_31b, &next_socket_id,
@@ -229,8 +183,10 @@ void kxs_socket_close(struct kxs_socket *sock)
 	list_for_each_entry(ep, &sock->endpoints, node)
 		kxs_endpoint_stop(ep, linger);
 	kxs_socket_unlock(sock);
-	list_for_each_entry(ep, &sock->endpoints, node)
+	list_for_each_entry(ep, &sock->endpoints, node) {
 		kxs_endpoint_unlisten(ep);
+		cond_resched();
+	}
 	mutex_unlock(&sock->setup);
 
 	atomic_dec(&sock->context->open_sockets);
@@ -247,6 +203,7 @@ void kxs_sockets_abort(void)
 
 	while ((sock = kxs_socket_next(id + 1))) {
 		id = sock->id;
+		mutex_lock(&sock->setup);
 		kxs_socket_lock(sock);
 		list_for_each_entry(ep, &sock->endpoints, node) {
 			kxs_endpoint_stop(ep, 0);
@@ -254,6 +211,7 @@ void kxs_sockets_abort(void)
 				kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
 		}
 		kxs_socket_unlock(sock);
+		mutex_unlock(&sock->setup);
 		kxs_socket_put(sock);
 	}
 	wait_event(sockets_gone, xa_empty(&sockets));

@@ -22,6 +22,7 @@ int kxs_stream_scan(struct kxs_cursor *cursor, const struct kxs_stream_limits *l
 	u32 messages = 0, whole = 0, done = 0;
 	int err = 0;
 
+	at.headers = 0;
 	while (done < len) {
 		if (!at.left) {
 			u32 header = kxs_part_header(data + done);
@@ -38,6 +39,7 @@ int kxs_stream_scan(struct kxs_cursor *cursor, const struct kxs_stream_limits *l
 				err = -EMSGSIZE;
 				break;
 			}
+			at.headers++;
 			at.left = KXS_PART_SPACE(part_len);
 			at.more = header & KXS_PART_MORE;
 		}
@@ -67,13 +69,14 @@ int kxs_stream_scan(struct kxs_cursor *cursor, const struct kxs_stream_limits *l
 u32 kxs_stream_advance(struct kxs_cursor *cursor, const u8 *data, u32 len, u32 max_messages,
 		       u32 *messages)
 {
-	u32 left = cursor->left, ends = 0, done = 0;
+	u32 left = cursor->left, ends = 0, done = 0, headers = 0;
 	bool more = cursor->more;
 
 	while (done < len) {
 		if (!left) {
 			u32 header = kxs_part_header(data + done);
 
+			headers++;
 			left = kxs_part_space(header);
 			more = header & KXS_PART_MORE;
 		}
@@ -89,6 +92,7 @@ u32 kxs_stream_advance(struct kxs_cursor *cursor, const u8 *data, u32 len, u32 m
 	}
 	cursor->left = left;
 	cursor->more = more;
+	cursor->headers = headers;
 	*messages = ends;
 	return done;
 }

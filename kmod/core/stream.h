@@ -39,6 +39,7 @@ struct kxs_cursor {
 	u32 left;	/* of the current part, with its padding */
 	u32 parts;	/* of the current message so far */
 	u32 bytes;
+	u32 headers;	/* read by the latest call, which is what that cost */
 	bool more;
 };
 

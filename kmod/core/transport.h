@@ -7,6 +7,7 @@
 
 struct kxs_transport {
 	size_t link_size;	/* of its struct that starts with a struct kxs_link */
+	u32 link_bytes;		/* all that an idle connection holds, by estimate */
 	bool local;		/* its peers are in the same context */
 	bool bridged;		/* the bridge makes its connections */
 
@@ -43,6 +44,15 @@ struct kxs_transport {
 	void (*inquire)(struct kxs_link *link);
 	void (*describe)(const struct kxs_link *link, struct kxs_peer_info *info);
 };
+
+/* irq_poll's whole budget for one softirq. */
+#define KXS_POLL_WEIGHT	256
+
+/* What a poller that has finished returns, so that many cannot add up to one long softirq. */
+static inline int kxs_poll_work(int cost)
+{
+	return min(cost / (KXS_BUDGET / KXS_POLL_WEIGHT) + 1, KXS_POLL_WEIGHT - 1);
+}
 
 const struct kxs_transport *kxs_transport_find(u32 id);
 

@@ -14,6 +14,7 @@ static_assert(KXS_RANGES_MAX * sizeof(struct kxs_range) <= OPTION_MAX);
 
 static_assert(offsetof(struct kxs_send_args, deadline_ns) == KXS_SEND_ARGS_SIZE_1);
 static_assert(offsetof(struct kxs_recv_args, deadline_ns) == KXS_RECV_ARGS_SIZE_1);
+static_assert(offsetof(struct kxs_endpoint_args, buffer_bytes) == KXS_ENDPOINT_ARGS_SIZE_1);
 static_assert(offsetof(struct kxs_wait_args, deadline_ns) == KXS_WAIT_ARGS_SIZE_1);
 static_assert(offsetof(struct kxs_socket_info, in_doubt) == KXS_SOCKET_INFO_SIZE_1);
 static_assert(offsetof(struct kxs_endpoint_info, failed_ns) == KXS_ENDPOINT_INFO_SIZE_1);
@@ -208,7 +209,8 @@ static int add_endpoint(struct call *call, bool bind)
 	struct kxs_endpoint_args *args = &call->args.endpoint;
 	int err;
 
-	if (args->reserved || !args->text[0] || !memchr(args->text, 0, sizeof(args->text)))
+	if (args->reserved || args->reserved2 || !args->text[0] ||
+	    !memchr(args->text, 0, sizeof(args->text)))
 		return -EINVAL;
 	args->cause = KXS_CAUSE_NONE;
 	err = kxs_addr_in(&args->addr) ?: kxs_addr_in(&args->source);
@@ -279,6 +281,7 @@ static int next_event(struct call *call)
 	}
 	kxs_socket_lock(sock);
 	kxs_event_put_back(sock, event);
+	kxs_events_trim(sock, sock->options.event_queue);
 	kxs_socket_unlock(sock);
 	return -EFAULT;
 }
@@ -344,8 +347,10 @@ static const struct command commands[] = {
 	[NR(ATTACH)]		= { attach, CONTEXT, 0, SIZE(attach) },
 	[NR(CLOSE)]		= { close_socket, SOCKET },
 	[NR(GETOPT)]		= { read_option, SOCKET, 0, SIZE(option) },
-	[NR(BIND)]		= { bind_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint) },
-	[NR(CONNECT)]		= { connect_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint) },
+	[NR(BIND)]		= { bind_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint),
+				    KXS_ENDPOINT_ARGS_SIZE_1 },
+	[NR(CONNECT)]		= { connect_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint),
+				    KXS_ENDPOINT_ARGS_SIZE_1 },
 	[NR(SHUTDOWN)]		= { shut_down_endpoint, SOCKET, 0, SIZE(shutdown) },
 	[NR(WAIT)]		= { wait_for, SOCKET, 0, SIZE(wait), KXS_WAIT_ARGS_SIZE_1 },
 	[NR(EVENT)]		= { next_event, SOCKET, 0, SIZE(event) },
@@ -364,7 +369,7 @@ static int run(const struct command *command, struct call *call)
 	if (call->front) {
 		call->sock = call->front->sock;
 		kxs_socket_lock(call->sock);
-		err = kxs_front_enter(call->front);
+		err = kxs_front_enter(call->front) ?: kxs_socket_catch_up(call->sock);
 		kxs_socket_unlock(call->sock);
 	}
 	/* A terminating socket can still be closed, and looked at. */

@@ -40,6 +40,7 @@ struct kxs_front {
 	u32 rx_head;
 	u32 rx_count;
 	u32 rx_taken;
+	u32 refiltered;			/* how far, while that is unfinished */
 	struct kxs_ring_slot *slots;
 
 	struct mutex reader;		/* held through a receive: its copy has no other lock */
@@ -88,11 +89,17 @@ static __always_inline int kxs_args_in(void *args, size_t size, size_t min_size,
 
 	if (get_user(user_size, (const u32 __user *)user_args))
 		return -EFAULT;
-	if (unlikely(user_size < min_size || user_size > PAGE_SIZE))
-		return user_size < min_size ? -EINVAL : -E2BIG;
-	err = copy_struct_from_user(args, size, user_args, user_size);
+	/* A constant length spares every send and receive the checks of hardened usercopy. */
+	if (likely(user_size == size))
+		err = copy_from_user(args, user_args, size) ? -EFAULT : 0;
+	else if (user_size < min_size || user_size > PAGE_SIZE)
+		err = user_size < min_size ? -EINVAL : -E2BIG;
+	else
+		err = copy_struct_from_user(args, size, user_args, user_size);
+	if (err)
+		return err;
 	start->size = user_size;
-	return err ?: start->flags & ~known_flags ? -EINVAL : 0;
+	return start->flags & ~known_flags ? -EINVAL : 0;
 }
 
 /* front.c */
@@ -128,14 +135,15 @@ static inline int kxs_front_enter(struct kxs_front *front)
 {
 	int err = kxs_socket_error(front->sock);
 
-	if (!err && front->tx && READ_ONCE(front->control->tx_head) != front->tx_tail)
+	if (!err && (unlikely(front->sock->unfinished) ||
+		     (front->tx && READ_ONCE(front->control->tx_head) != front->tx_tail)))
 		kxs_ring_output(front->sock);
 	return err;
 }
 
 /* rx_ring.c; all need the lock. */
 void kxs_ring_input(struct kxs_socket *sock);
-void kxs_ring_refilter(struct kxs_socket *sock);
+void kxs_ring_refilter(struct kxs_socket *sock, bool from_start);
 bool kxs_ring_has_message(const struct kxs_front *front);
 
 /* send.c and recv.c. The second of each pair needs the lock, and gives 0 or the call's error. */
@@ -164,6 +172,7 @@ static inline struct kxs_msg kxs_msg_from_queue(struct kxs_queue *queue)
 struct kxs_wait {
 	int timeout_ms;
 	bool settled;
+	unsigned int rounds;	/* of tries that ran out of budget */
 	ktime_t deadline;	/* 0 until the call first waits */
 	ktime_t look_again;	/* if set, when to try again even with no change */
 };

@@ -157,15 +157,17 @@ int kxs_front_close(struct kxs_front *front, bool orphan)
 	was_closed = sock->closed;
 	sock->closed = true;
 	sock->orphan |= orphan && !was_closed;
-	if (sock->front) {
+	if (!was_closed && sock->front) {
 		kxs_socket_lift_marks(sock);
 		kxs_ring_output(sock);
+		kxs_socket_catch_up(sock);
 		kxs_ring_drop_output(front);
 		kxs_front_set_state(front, KXS_STATE_BYPASS, true);
 		sock->front = NULL;
+		sock->unfinished &= KXS_UNFINISHED_FANOUT;
 		sock->wake |= KXS_WAKE_ALL;
 	}
-	if (no_reader)
+	if (no_reader && !sock->front)
 		kxs_socket_drop_input(sock);
 	/* This lets the transports have the last messages, even with no linger. */
 	kxs_socket_unlock(sock);

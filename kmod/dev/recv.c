@@ -115,6 +115,9 @@ static void consume_part(struct kxs_front *front, u32 header)
 	}
 	kxs_pipe_resume(pipe);
 	kxs_socket_unlock(sock);
+	/* The next message may count on this one's memory, and a worker could be late. */
+	if (unlikely(READ_ONCE(sock->pool->garbage)))
+		kxs_pool_reap(sock->pool);
 }
 
 static int results_out(struct kxs_recv_args __user *user_args, const struct kxs_recv_args *args)

@@ -8,6 +8,7 @@
 
 /* The ring fixes the order, so this many messages may be ahead of a quiet peer's. */
 #define SHARED_DEPTH	96
+#define MOVE_COST	100
 
 static struct kxs_ring_slot *slot_at(const struct kxs_front *front, u32 count)
 {
@@ -48,6 +49,7 @@ static void retire(struct kxs_front *front)
 /* @count messages, @len bytes of its queue, have gone from @pipe into the ring. */
 static void moved(struct kxs_front *front, struct kxs_pipe *pipe, u32 count, size_t len)
 {
+	kxs_spend(front->sock, count * MOVE_COST + len);
 	front->rx_count += count;
 	kxs_queue_consume(&pipe->rx, len);
 	pipe->rx_held += count;
@@ -85,11 +87,12 @@ static bool put(struct kxs_front *front, const struct kxs_delivery *delivery, u3
 }
 
 /* As put(), for up to @max short messages of one part that lie together; the usual stream. */
-static bool put_run(struct kxs_front *front, struct kxs_pipe *pipe, u32 room, u32 max)
+static bool put_run(struct kxs_front *front, const struct kxs_delivery *delivery, u32 room, u32 max)
 {
+	struct kxs_pipe *pipe = delivery->pipe;
 	const u8 *start = pipe->rx.first->head, *end = pipe->rx.first->tail, *from = start;
 	u8 *first = (u8 *)record_at(front, front->rx_head), *to = first;
-	u32 count, peer = pipe->peer.id;
+	u32 count, peer = pipe->peer.id, prefix_len = delivery->prefix_len;
 
 	max = min(max, pipe->rx_messages);
 	for (count = 0; count < max && from < end; count++) {
@@ -98,6 +101,9 @@ static bool put_run(struct kxs_front *front, struct kxs_pipe *pipe, u32 room, u3
 		/* The flag for more parts makes the header too large as well. */
 		if (header > KXS_RING_MESSAGE_MAX - KXS_PART_HEADER || len > end - from ||
 		    to - first + sizeof(struct kxs_rx_record) + len > room)
+			break;
+		if (prefix_len && (header < prefix_len ||
+				   memcmp(from + KXS_PART_HEADER, delivery->prefix, prefix_len)))
 			break;
 		*slot_at(front, front->rx_count + count) =
 			(struct kxs_ring_slot){ pipe, front->rx_head + (to - first), len };
@@ -130,7 +136,7 @@ static void fill(struct kxs_front *front)
 		if (sock->pattern->peek(sock, &delivery))
 			break;
 		if (delivery.whole_pipe && list_is_singular(&sock->readable) &&
-		    put_run(front, delivery.pipe, room, last - front->rx_count))
+		    put_run(front, &delivery, room, last - front->rx_count))
 			continue;
 		if (!put(front, &delivery, room))
 			break;
@@ -168,22 +174,28 @@ bool kxs_ring_has_message(const struct kxs_front *front)
 	return false;
 }
 
-void kxs_ring_refilter(struct kxs_socket *sock)
+void kxs_ring_refilter(struct kxs_socket *sock, bool from_start)
 {
 	struct kxs_front *front = sock->front;
-	u32 at;
 
 	retire(front);
-	for (at = front->rx_taken; at != front->rx_count; at++) {
-		struct kxs_ring_slot *slot = slot_at(front, at);
+	if (from_start || (s32)(front->refiltered - front->rx_taken) < 0)
+		front->refiltered = front->rx_taken;
+	sock->unfinished |= KXS_UNFINISHED_REFILTER;
+	for (; front->refiltered != front->rx_count; front->refiltered++) {
+		struct kxs_ring_slot *slot = slot_at(front, front->refiltered);
 		struct kxs_rx_record *record = record_at(front, slot->start);
 		enum kxs_verdict verdict;
 
 		if (slot->flags & KXS_RECORD_SKIP)
 			continue;
+		if (!kxs_work_or_defer(sock))
+			return;
 		/* The program can write the ring: judge a copy, of the length we know. */
 		memcpy(sock->scratch, record + 1, slot->len);
-		verdict = sock->pattern->judge(sock, sock->scratch, slot->len);
+		verdict = sock->pattern->judge(sock, sock->scratch, slot->len, front->refiltered);
+		if (verdict == KXS_UNDECIDED)
+			return;
 		slot->flags = verdict == KXS_UNWANTED ? KXS_RECORD_SKIP :
 			      verdict == KXS_UNMATCHED ? KXS_RECORD_UNMATCHED : 0;
 		WRITE_ONCE(record->flags, slot->flags);
@@ -193,6 +205,7 @@ void kxs_ring_refilter(struct kxs_socket *sock)
 			slot->pipe = NULL;
 		}
 	}
+	sock->unfinished &= ~KXS_UNFINISHED_REFILTER;
 	/* A sleeper looks again, and so discards what is queued and no longer wanted. */
 	sock->wake |= EPOLLIN;
 }

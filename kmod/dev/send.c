@@ -10,6 +10,10 @@
 /* A message of one part up to this long waits on the stack, and needs no chunk of its own. */
 #define SHORT_BYTES	252
 
+/* A send waits for memory only as long as the output that holds it keeps moving. */
+#define MEMORY_RETRY_MS		20
+#define MEMORY_STUCK_JIFFIES	(10 * HZ)
+
 /* A message being copied in, with no lock held. */
 struct builder {
 	struct kxs_queue queue;
@@ -30,7 +34,8 @@ static int make_room(struct builder *builder)
 			return -EINTR;
 		cond_resched();
 	}
-	if (!kxs_queue_grow(queue, builder->pool, builder->total - queue->len, GFP_KERNEL))
+	if (!kxs_queue_grow(queue, builder->pool, KXS_MEMORY_OUTPUT, builder->total - queue->len,
+			    GFP_KERNEL))
 		return kxs_pool_error(builder->pool);
 	return 0;
 }
@@ -75,7 +80,6 @@ static int build(struct builder *builder, const struct kxs_send_args *args)
 	u32 padding = -args->len % 4;
 	int err;
 
-	builder->total = (size_t)args->head_len + KXS_PART_SPACE(args->len);
 	err = copy_in(builder, u64_to_user_ptr(args->head), args->head_len, true);
 	if (err)
 		return err;
@@ -163,11 +167,80 @@ static int send_short(struct kxs_front *front, const struct kxs_send_args *args,
 	return send_or_wait(front, &msg, NULL, wait);
 }
 
+/* With a chunk's header for each chunk, and a last one that is barely used. */
+static bool fits(const struct builder *builder)
+{
+	return !kxs_account_shortage(&builder->pool->account, KXS_SHARE_OUTPUT,
+				     builder->total + builder->total / 256 + KXS_CHUNK_MAX);
+}
+
+static int shed_for_memory(struct kxs_socket *sock, const struct builder *builder)
+{
+	bool shed = true;
+
+	while (shed && !fits(builder)) {
+		kxs_socket_lock(sock);
+		shed = kxs_socket_shed(sock, NULL);
+		kxs_socket_unlock(sock);
+		kxs_pool_shrink(sock->pool);
+	}
+	return shed ? 0 : -ENOBUFS;
+}
+
+static int wait_for_memory(struct kxs_socket *sock, const struct builder *builder,
+			   struct kxs_wait *wait)
+{
+	unsigned long stuck_at = jiffies + MEMORY_STUCK_JIFFIES;
+	long seen = kxs_account_output(&sock->pool->account);
+	int err = 0;
+
+	while (!err && !fits(builder)) {
+		long output = kxs_account_output(&sock->pool->account);
+
+		if (output != seen)
+			stuck_at = jiffies + MEMORY_STUCK_JIFFIES;
+		seen = output;
+		wait->look_again = ktime_add_ms(ktime_get(), MEMORY_RETRY_MS);
+		kxs_socket_lock(sock);
+		if (!sock->links[KXS_LINK_UP] || time_is_before_jiffies(stuck_at))
+			err = -EAGAIN;
+		err = kxs_socket_error(sock) ?: err ?: kxs_wait_for_change(sock, wait, EPOLLERR);
+		kxs_socket_unlock(sock);
+		kxs_pool_shrink(sock->pool);
+	}
+	wait->look_again = 0;
+	return err == -EAGAIN ? -ENOBUFS : err;
+}
+
+/* A sender that falls short gives back what it had, so that another can finish. */
+static int build_when_it_fits(struct kxs_socket *sock, struct builder *builder,
+			      const struct kxs_send_args *args, struct kxs_wait *wait)
+{
+	int err = builder->total > SZ_1M && !fits(builder) ? -ENOBUFS : build(builder, args);
+
+	while (unlikely(err == -ENOBUFS)) {
+		kxs_queue_purge(&builder->queue);
+		builder->cursor = (struct kxs_cursor){};
+		kxs_pool_shrink(sock->pool);
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		if (sock->pattern->flags & KXS_PATTERN_DROPS)
+			err = shed_for_memory(sock, builder);
+		else
+			err = wait_for_memory(sock, builder, wait);
+		if (err)
+			return err;
+		err = build(builder, args);
+	}
+	return err;
+}
+
 static int send_any(struct kxs_front *front, const struct kxs_send_args *args,
 		    struct kxs_wait *wait)
 {
 	struct builder builder = {
 		.pool = front->sock->pool,
+		.total = (size_t)args->head_len + KXS_PART_SPACE(args->len),
 		.limits = kxs_send_limits(front->sock),
 	};
 	bool promised = args->flags & KXS_SEND_PROMISED;
@@ -176,7 +249,7 @@ static int send_any(struct kxs_front *front, const struct kxs_send_args *args,
 	/* Copy much only when it has somewhere to go. */
 	if (args->len > KXS_RING_MESSAGE_MAX && !promised)
 		err = send_or_wait(front, NULL, NULL, wait);
-	err = err ?: build(&builder, args);
+	err = err ?: build_when_it_fits(front->sock, &builder, args, wait);
 	if (!err) {
 		struct kxs_msg msg = kxs_msg_from_queue(&builder.queue);
 

@@ -5,6 +5,7 @@
 
 /* So many messages in one drain are a stream, which a short wait will not hurt. */
 #define STREAM_BATCH	8
+#define BYTE_COST	3
 
 /* Bytes that the program has published. An impossible head counts as none. */
 static u32 pending(const struct kxs_front *front)
@@ -35,6 +36,14 @@ static void next_run(struct kxs_socket *sock, struct kxs_msg *msg, u32 len, u32 
 				    &msg->count);
 }
 
+static bool may_drain(struct kxs_socket *sock, int (*send)(struct kxs_socket *, struct kxs_msg *))
+{
+	if (send == drop || kxs_work_or_defer(sock))
+		return true;
+	sock->unfinished |= KXS_UNFINISHED_RING;
+	return false;
+}
+
 /* Returns 0, or the error that makes the rest wait. */
 static int drain(struct kxs_front *front, int (*send)(struct kxs_socket *, struct kxs_msg *))
 {
@@ -46,11 +55,12 @@ static int drain(struct kxs_front *front, int (*send)(struct kxs_socket *, struc
 		return 0;
 	if (send != drop && !sock->pattern->room(sock, 1))
 		return -EAGAIN;
-	while (left && budget && !err) {
+	while (left && budget && !err && may_drain(sock, send)) {
 		u32 window = min_t(u32, left, KXS_RING_MESSAGE_MAX), done = 0;
 
 		/* The one read of the program's bytes: only this copy is looked at. */
 		memcpy(sock->scratch, tail_of(front), window);
+		kxs_spend(sock, window * BYTE_COST);
 		while (done < window && budget) {
 			struct kxs_msg msg = { .data = sock->scratch + done };
 			u32 len;
@@ -62,6 +72,8 @@ static int drain(struct kxs_front *front, int (*send)(struct kxs_socket *, struc
 				break;
 			done += len;
 			budget -= msg.count;
+			if (!may_drain(sock, send))
+				break;
 		}
 		if (!done && !err) {
 			/* Not a message. Where the next one starts cannot be known. */
@@ -76,7 +88,7 @@ static int drain(struct kxs_front *front, int (*send)(struct kxs_socket *, struc
 		front->tx_hot_until = jiffies + 2;
 	/* Pairs with the program's acquire: the space is its own again. */
 	smp_store_release(&front->control->tx_tail, front->tx_tail);
-	return err ?: left ? -EAGAIN : 0;
+	return err ?: left || (sock->unfinished & KXS_UNFINISHED_FANOUT) ? -EAGAIN : 0;
 }
 
 static int send_parked(struct kxs_front *front)
@@ -118,9 +130,13 @@ static bool must_bypass(const struct kxs_front *front)
 void kxs_ring_output(struct kxs_socket *sock)
 {
 	struct kxs_front *front = sock->front;
-	int err;
+	int err = 0;
 
-	err = (front->tx ? drain(front, sock->pattern->send) : 0) ?: send_parked(front);
+	if (unlikely(sock->unfinished)) {
+		sock->unfinished &= ~KXS_UNFINISHED_RING;
+		err = kxs_fanout_resume(sock);
+	}
+	err = err ?: (front->tx ? drain(front, sock->pattern->send) : 0) ?: send_parked(front);
 	if (unlikely(err == -ENOMEM))
 		kxs_socket_starved(sock);
 	/* It would have gone with the refused endpoint's queue, had it got that far. */

@@ -53,6 +53,7 @@ static ssize_t user_pipe_read(struct file *file, char __user *to, size_t room, l
 			return err;
 		}
 		done += span.len;
+		cond_resched();
 	}
 	return done ?: err;
 }
@@ -60,7 +61,8 @@ static ssize_t user_pipe_read(struct file *file, char __user *to, size_t room, l
 /* Returns how much of @len was taken. */
 static int write_piece(struct kxs_link *link, const char __user *from, size_t len)
 {
-	struct kxs_chunk *chunk = kxs_chunk_alloc(link->sock->pool, len, GFP_KERNEL);
+	struct kxs_chunk *chunk = kxs_chunk_alloc(link->sock->pool, KXS_MEMORY_INPUT, len,
+						  GFP_KERNEL);
 	struct kxs_span span = { chunk };
 	int result;
 
@@ -160,6 +162,21 @@ static int report(struct kxs_link *link, const void __user *user_args)
 	return result;
 }
 
+static int grow(struct kxs_link *link, unsigned long bytes)
+{
+	int err;
+
+	kxs_socket_lock(link->sock);
+	err = link_error(link);
+	if (!err && (bytes > INT_MAX - link->window_bytes ||
+		     !kxs_pool_charge(link->sock->pool, KXS_MEMORY_WINDOW_ESTIMATE, bytes)))
+		err = -ENOBUFS;
+	if (!err)
+		link->window_bytes += bytes;
+	kxs_socket_unlock(link->sock);
+	return err;
+}
+
 static long user_pipe_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	switch (cmd) {
@@ -167,6 +184,8 @@ static long user_pipe_ioctl(struct file *file, unsigned int cmd, unsigned long a
 		return start(file->private_data, (const void __user *)arg);
 	case KXS_IOC_PIPE_END:
 		return end(file->private_data, (const void __user *)arg);
+	case KXS_IOC_PIPE_GROW:
+		return grow(file->private_data, arg);
 	case KXS_IOC_PIPE_REPORT:
 		return report(file->private_data, (const void __user *)arg);
 	}

@@ -5,6 +5,8 @@
 
 #include "dev/dev.h"
 
+#define ROUNDS_MAX	1024
+
 struct sleeper {
 	struct wait_queue_entry entry;
 	__poll_t events;
@@ -60,6 +62,19 @@ static void sleep(struct kxs_socket *sock, __poll_t events, ktime_t until)
 	kxs_socket_lock(sock);
 }
 
+/*
+ * A try that only ran out of budget has not blocked. Earlier sends come to an end, but a
+ * peer can supply what must be discarded for ever.
+ */
+static bool may_go_on(struct kxs_wait *wait, __poll_t events, bool over)
+{
+	if (events == EPOLLOUT)
+		return !fatal_signal_pending(current);
+	if (signal_pending(current))
+		return false;
+	return wait->timeout_ms ? !over : wait->rounds++ < ROUNDS_MAX;
+}
+
 /**
  * kxs_wait_for_change() - wait after a try that would block
  * @sock: locked; the lock is dropped meanwhile
@@ -71,11 +86,20 @@ static void sleep(struct kxs_socket *sock, __poll_t events, ktime_t until)
 int kxs_wait_for_change(struct kxs_socket *sock, struct kxs_wait *wait, __poll_t events)
 	__must_hold(&sock->lock)
 {
-	if (wait->timeout_ms < 0) {
+	bool over = false;
+
+	if (wait->timeout_ms < 0)
 		wait->deadline = KTIME_MAX;
-	} else if (wait->timeout_ms && !wait->deadline) {
+	else if (wait->timeout_ms && !wait->deadline)
 		wait->deadline = ktime_add_ms(ktime_get(), wait->timeout_ms);
-	} else if (!wait->timeout_ms || !ktime_before(ktime_get(), wait->deadline)) {
+	else
+		over = !wait->timeout_ms || !ktime_before(ktime_get(), wait->deadline);
+
+	if (!kxs_may_work(sock) && may_go_on(wait, events, over)) {
+		kxs_socket_yield(sock);
+		return 0;
+	}
+	if (over) {
 		if (wait->settled || !sock->todo)
 			return -EAGAIN;
 		/* The try has set something going, which may be all that it needs. */

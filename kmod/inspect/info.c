@@ -85,8 +85,6 @@ int kxs_list_socket(struct kxs_socket *self, struct kxs_socket_info *info)
 
 static void describe_endpoint(const struct kxs_endpoint *ep, struct kxs_endpoint_info *info)
 {
-	const struct kxs_link *link;
-
 	*info = (struct kxs_endpoint_info){
 		.size = info->size,
 		.flags = info->flags,
@@ -94,30 +92,26 @@ static void describe_endpoint(const struct kxs_endpoint *ep, struct kxs_endpoint
 		.socket = ep->sock->id,
 		.state = ep->state,
 		.bound = ep->bound,
+		.peers = ep->peers,
 		.failures = ep->failures,
 		.addr = ep->addr,
 		.failed_peer = ep->failed_peer,
 		.last_failure = ep->last_failure,
 		.failed_ns = ep->failed_ns,
 	};
-	list_for_each_entry(link, &ep->links, node)
-		info->peers += link->state == KXS_LINK_UP;
 	strscpy(info->text, ep->text, sizeof(info->text));
 }
 
 int kxs_list_endpoint(struct kxs_socket *self, struct kxs_endpoint_info *info)
 {
 	struct kxs_socket *sock = socket_at(self, info->socket);
-	struct kxs_endpoint *ep, *best = NULL;
+	struct kxs_endpoint *best;
 
 	if (!sock)
 		return -ENOENT;
 	kxs_socket_lock(sock);
 	/* An open socket's stopped endpoints have given up their IDs. */
-	list_for_each_entry(ep, &sock->endpoints, node)
-		if (ep->id >= info->id && (!best || ep->id <= best->id) &&
-		    (!ep->stopped || (sock->closed && !ep->finished)))
-			best = ep;
+	best = kxs_endpoint_from(sock, info->id, sock->closed);
 	if (best)
 		describe_endpoint(best, info);
 	kxs_socket_unlock(sock);

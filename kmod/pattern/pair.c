@@ -20,6 +20,7 @@ static struct kxs_pipe *outlet(struct kxs_socket *sock)
 	if (pipe && !pipe->closing && kxs_pipe_has_peer(pipe))
 		return pipe;
 	list_for_each_entry(pipe, &sock->pipes, sock_node) {
+		kxs_spend(sock, 20);
 		if (pipe->closing || (pipe->link && (pipe->link->dropped || !pipe->dialled)))
 			continue;
 		if (pipe->tx.len)

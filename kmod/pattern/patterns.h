@@ -15,6 +15,7 @@ extern const struct kxs_pattern kxs_surveyor_pattern, kxs_xsurveyor_pattern;
 extern const struct kxs_pattern kxs_respondent_pattern, kxs_xrespondent_pattern;
 
 #define KXS_PATTERN_RINGS	(KXS_PATTERN_TX_RING | KXS_PATTERN_RX_RING)
+#define KXS_PATTERN_TO_MANY	(KXS_PATTERN_FANS_OUT | KXS_PATTERN_DROPS)
 
 /* share.c: how messages are shared among pipes. */
 
@@ -25,6 +26,12 @@ static inline struct kxs_pipe *kxs_fair_next(struct kxs_socket *sock)
 }
 
 int kxs_fair_peek(struct kxs_socket *sock, struct kxs_delivery *delivery);
+
+/* For a peek() that discards: is there another message, and budget to look at it? */
+static inline bool kxs_fair_look(struct kxs_socket *sock, struct kxs_delivery *delivery)
+{
+	return !kxs_fair_peek(sock, delivery) && kxs_work_or_defer(sock);
+}
 
 /* Load balancing: the pipe with room whose turn it is, or NULL. */
 static inline struct kxs_pipe *kxs_balance_next(struct kxs_socket *sock)
@@ -42,8 +49,6 @@ struct kxs_pipe *kxs_balance_sole_pipe(struct kxs_socket *sock);
 int kxs_dropping_room(struct kxs_socket *sock, int enough);
 int kxs_send_or_drop(struct kxs_socket *sock, struct kxs_pipe *pipe, const u8 *envelope,
 		     size_t envelope_len, struct kxs_msg *msg);
-void kxs_fan_out_to(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
-		    const struct kxs_msg *msg);
 
 /* reply.c: the half of REP and RESPONDENT that answers whoever asked. */
 

@@ -73,7 +73,7 @@ int kxs_replier_peek(struct kxs_socket *sock, struct kxs_delivery *delivery,
 {
 	if (replier_of(sock)->replying)
 		return -KXS_EFSM;
-	while (!kxs_fair_peek(sock, delivery)) {
+	while (kxs_fair_look(sock, delivery)) {
 		size_t len;
 		const u8 *data = kxs_pipe_peek(delivery->pipe, KXS_ENVELOPE_BYTES, &len);
 

@@ -47,9 +47,22 @@ static int req_room(struct kxs_socket *sock, int enough)
 	return requester_of(sock)->awaiting ? -KXS_EFSM : !!kxs_balance_next(sock);
 }
 
+/* Nothing that came before the request is its reply. Other peers' input, peek() passes over. */
+static void discard_stale(struct kxs_pipe *pipe)
+{
+	struct kxs_pipe *later;
+
+	while (pipe->earlier)
+		pipe = pipe->earlier;
+	for (; pipe; pipe = later) {
+		later = pipe->later;
+		kxs_pipe_discard_all(pipe);
+	}
+}
+
 static int req_send(struct kxs_socket *sock, struct kxs_msg *msg)
 {
-	struct kxs_pipe *pipe = kxs_balance_next(sock), *stale;
+	struct kxs_pipe *pipe = kxs_balance_next(sock);
 	struct requester *req = requester_of(sock);
 	int err;
 
@@ -61,9 +74,8 @@ static int req_send(struct kxs_socket *sock, struct kxs_msg *msg)
 	if (err)
 		return err;
 	*req = (struct requester){ .awaiting = true, .asked = pipe->origin };
-	/* Nothing that came before the request is its reply. */
-	while ((stale = kxs_fair_next(sock)))
-		kxs_pipe_discard(stale);
+	if (unlikely(pipe->rx_messages || pipe->earlier))
+		discard_stale(pipe);
 	return 0;
 }
 
@@ -73,7 +85,7 @@ static int req_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 
 	if (!req->awaiting)
 		return -KXS_EFSM;
-	while (!kxs_fair_peek(sock, delivery)) {
+	while (kxs_fair_look(sock, delivery)) {
 		struct kxs_pipe *pipe = delivery->pipe;
 
 		if (pipe->origin == req->asked &&
@@ -83,6 +95,8 @@ static int req_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 		}
 		kxs_pipe_discard(pipe);
 	}
+	if (kxs_fair_next(sock))
+		return -EAGAIN;
 	if (req->lost == -ECONNREFUSED || (req->lost && sock->options.req_reset))
 		return req->lost;
 	return -EAGAIN;
@@ -119,7 +133,7 @@ static int rep_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 const struct kxs_pattern kxs_rep_pattern = {
 	.type		= KXS_REP,
 	.peers		= ASKERS,
-	.flags		= KXS_PATTERN_TAKES_TURNS | KXS_PATTERN_ENVELOPES,
+	.flags		= KXS_PATTERN_TAKES_TURNS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_DROPS,
 	.socket_size	= sizeof(struct kxs_replier),
 	.init		= kxs_replier_init,
 	.destroy	= kxs_replier_destroy,
@@ -158,7 +172,8 @@ static void xrep_down(struct kxs_pipe *pipe)
 const struct kxs_pattern kxs_xrep_pattern = {
 	.type		= KXS_XREP,
 	.peers		= ASKERS | BIT(KXS_XREP),
-	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_RAW,
+	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_RAW |
+			  KXS_PATTERN_DROPS,
 	.socket_size	= sizeof(struct kxs_router),
 	.pipe_size	= sizeof(struct kxs_route),
 	.up		= xrep_up,

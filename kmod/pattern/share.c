@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Fair queuing, load balancing and fan-out, on the socket's lists of ready pipes. */
+/* Fair queuing and load balancing, on the socket's lists of ready pipes. */
 
 #include "pattern/patterns.h"
 
@@ -16,6 +16,7 @@ int kxs_balance_room(struct kxs_socket *sock, int enough)
 	int room = 0;
 
 	list_for_each_entry(pipe, &sock->writable, writable) {
+		kxs_spend(sock, 20);
 		room += min_t(u32, kxs_pipe_room(pipe), enough - room);
 		if (room == enough)
 			break;
@@ -55,19 +56,8 @@ int kxs_dropping_room(struct kxs_socket *sock, int enough)
 int kxs_send_or_drop(struct kxs_socket *sock, struct kxs_pipe *pipe, const u8 *envelope,
 		     size_t envelope_len, struct kxs_msg *msg)
 {
-	if (pipe && kxs_pipe_writable(pipe))
+	if (pipe && (kxs_pipe_writable(pipe) || kxs_pipe_make_room(pipe)))
 		return kxs_pipe_send(pipe, envelope, envelope_len, msg);
 	kxs_note_drops(sock, pipe, 1);
 	return 0;
-}
-
-/* Others may have the message already, so a lack of memory is a drop and no error. */
-void kxs_fan_out_to(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
-		    const struct kxs_msg *msg)
-{
-	if (likely(kxs_pipe_writable(pipe)) &&
-	    !kxs_pipe_send_copy(pipe, envelope, envelope_len, msg))
-		return;
-	if (!pipe->closing)
-		kxs_note_drops(pipe->sock, pipe, msg->count);
 }

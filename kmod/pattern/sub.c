@@ -8,6 +8,20 @@ struct subscriptions {
 	struct kxs_topic_tally tally;
 	const struct kxs_trie_node *last_prefix;	/* that matched; the next often does too */
 	bool pass_all;		/* the library has a filter of its own */
+	struct list_head replays;
+
+	/* The search for the message that was judged last, which may not be over. */
+	bool judging;
+	bool found;
+	u64 judged;
+	struct kxs_trie_search search;
+};
+
+/* A new connection's way through the subscriptions. */
+struct replay {
+	struct list_head node;
+	enum kxs_filter filter;
+	struct kxs_trie_node *next;
 };
 
 static const struct kxs_subscription everything = { .on = true, .filter = KXS_FILTER_PREFIX };
@@ -31,52 +45,98 @@ static bool hears_subscriptions(const struct kxs_pipe *pipe)
  * Subscriptions are never dropped. A publisher that is too far behind to take
  * another is left, and gets them all afresh with the next connection.
  */
+static void tell(struct kxs_pipe *pipe, const struct kxs_msg *msg)
+{
+	const struct kxs_topic_tally *tally = &subscriptions_of(pipe->sock)->tally;
+	size_t full_set = tally->bytes + tally->count * 2 * sizeof(struct kxs_subscription_header);
+
+	if (pipe->link && hears_subscriptions(pipe) &&
+	    (pipe->tx.len > full_set + pipe->tx_limit || kxs_pipe_send_copy(pipe, NULL, 0, msg)))
+		kxs_pipe_dismiss(pipe, KXS_CAUSE_NO_MEMORY);
+}
+
 static void tell_all(struct kxs_socket *sock, const struct kxs_subscription *change)
 {
-	const struct kxs_topic_tally *tally = &subscriptions_of(sock)->tally;
-	size_t full_set = tally->bytes + tally->count * 2 * sizeof(struct kxs_subscription_header);
-	const struct kxs_msg msg = kxs_subscription_build(sock, change);
-	struct kxs_pipe *pipe, *next;
+	struct kxs_msg msg = kxs_subscription_build(sock, change);
 
-	list_for_each_entry_safe(pipe, next, &sock->pipes, sock_node) {
-		if (!pipe->link || !hears_subscriptions(pipe))
-			continue;
-		if (pipe->tx.len > full_set + pipe->tx_limit ||
-		    kxs_pipe_send_copy(pipe, NULL, 0, &msg))
-			kxs_pipe_dismiss(pipe, KXS_CAUSE_NO_MEMORY);
+	kxs_fanout_send(sock, NULL, 0, &msg);
+}
+
+static struct replay *replay_of(struct kxs_pipe *pipe)
+{
+	return (struct replay *)pipe->state;
+}
+
+/* Moves past replay->next, or to the first of all for NULL. */
+static void advance(struct subscriptions *subs, struct replay *replay)
+{
+	replay->next = kxs_trie_next(kxs_filter_trie(&subs->filters, replay->filter), replay->next);
+	if (!replay->next && replay->filter == KXS_FILTER_PREFIX) {
+		replay->filter = KXS_FILTER_TOPIC;
+		replay->next = kxs_trie_next(&subs->filters.topics, NULL);
+	}
+	if (!replay->next)
+		list_del_init(&replay->node);
+}
+
+/* A change meanwhile is told at once. To hear it again from here does no harm. */
+static void sub_resume(struct kxs_socket *sock)
+{
+	struct subscriptions *subs = subscriptions_of(sock);
+
+	while (!list_empty(&subs->replays) && kxs_work_or_defer(sock)) {
+		struct replay *replay = list_first_entry(&subs->replays, struct replay, node);
+		const struct kxs_subscription change = {
+			true, replay->filter, replay->next->len, replay->next->key,
+		};
+		const struct kxs_msg msg = kxs_subscription_build(sock, &change);
+
+		kxs_spend(sock, kxs_topic_cost(change.len) / 4);
+		advance(subs, replay);
+		tell(container_of((void *)replay, struct kxs_pipe, state), &msg);
 	}
 }
 
-static int tell(struct kxs_pipe *pipe, const struct kxs_subscription *change)
+static void sub_add(struct kxs_pipe *pipe)
 {
-	const struct kxs_msg msg = kxs_subscription_build(pipe->sock, change);
-
-	return kxs_pipe_send_copy(pipe, NULL, 0, &msg);
-}
-
-static int tell_filter(struct kxs_pipe *pipe, enum kxs_filter filter)
-{
-	struct kxs_trie *trie = kxs_filter_trie(&subscriptions_of(pipe->sock)->filters, filter);
-	struct kxs_trie_node *node = NULL;
-	int err = 0;
-
-	while (!err && (node = kxs_trie_next(trie, node)))
-		err = tell(pipe, &(struct kxs_subscription){ true, filter, node->len, node->key });
-	return err;
+	INIT_LIST_HEAD(&replay_of(pipe)->node);
 }
 
 static enum kxs_cause sub_up(struct kxs_pipe *pipe)
 {
 	struct subscriptions *subs = subscriptions_of(pipe->sock);
+	struct replay *replay = replay_of(pipe);
 
 	if (!hears_subscriptions(pipe))
 		return KXS_CAUSE_NONE;
-	if (tell_filter(pipe, KXS_FILTER_PREFIX) || tell_filter(pipe, KXS_FILTER_TOPIC) ||
-	    (subs->pass_all && !has_everything(subs) && tell(pipe, &everything))) {
-		kxs_pipe_drop_output(pipe);
-		return KXS_CAUSE_NO_MEMORY;
+	if (subs->pass_all && !has_everything(subs)) {
+		const struct kxs_msg msg = kxs_subscription_build(pipe->sock, &everything);
+
+		if (kxs_pipe_send_copy(pipe, NULL, 0, &msg))
+			return KXS_CAUSE_NO_MEMORY;
 	}
+	list_add_tail(&replay->node, &subs->replays);
+	replay->filter = KXS_FILTER_PREFIX;
+	replay->next = NULL;
+	advance(subs, replay);
+	pipe->sock->todo |= KXS_TODO_RESUME;
 	return KXS_CAUSE_NONE;
+}
+
+static void sub_down(struct kxs_pipe *pipe)
+{
+	list_del_init(&replay_of(pipe)->node);
+	kxs_pipe_drop_output(pipe);
+}
+
+/* The topic of @node is going. */
+static void pass_over(struct subscriptions *subs, const struct kxs_trie_node *node)
+{
+	struct replay *replay, *next;
+
+	list_for_each_entry_safe(replay, next, &subs->replays, node)
+		if (replay->next == node)
+			advance(subs, replay);
 }
 
 static int apply(struct kxs_socket *sock, const struct kxs_subscription *change)
@@ -90,17 +150,20 @@ static int apply(struct kxs_socket *sock, const struct kxs_subscription *change)
 	node = kxs_trie_find(trie, change->topic, change->len);
 	if (!node && !change->on)
 		return 0;
+	subs->judging = false;
 	if (!node) {
 		if (kxs_tally_full(&subs->tally, change))
 			return -ENOSPC;
 		node = kxs_trie_insert(trie, sock->pool, change->topic, change->len);
 		if (!node)
-			return -ENOMEM;
+			return kxs_pool_error(sock->pool);
 	}
 	if (change->on ? node->count++ : --node->count)
 		return 0;
 
 	subs->last_prefix = NULL;
+	if (!change->on)
+		pass_over(subs, node);
 	kxs_tally_note(&subs->tally, change);
 	if (!subs->pass_all || node != &subs->filters.prefixes.root)
 		tell_all(sock, change);
@@ -134,43 +197,72 @@ static int sub_set_option(struct kxs_socket *sock, u32 name, const void *value, 
 	else if ((name == KXS_OPT_SUBSCRIBE || name == KXS_OPT_UNSUBSCRIBE) && len <= KXS_TOPIC_MAX)
 		err = apply(sock, &change);
 	if (!err && (name != KXS_OPT_SUBSCRIBE || subscriptions_of(sock)->pass_all))
-		sock->front_ops->refilter(sock);
+		sock->front_ops->refilter(sock, true);
 	return err;
 }
 
-static bool remember_prefix(struct kxs_trie_node *node, void *subs)
+static bool matches_prefix(struct kxs_socket *sock, const u8 *topic, u32 len)
 {
-	/* The empty prefix has no key to compare, and is found at once. */
-	if (node->len)
-		((struct subscriptions *)subs)->last_prefix = node;
-	return true;
-}
+	struct subscriptions *subs = subscriptions_of(sock);
+	const struct kxs_trie_node *node = subs->last_prefix;
 
-static bool matches_prefix(struct subscriptions *subs, const u8 *topic, u32 len)
-{
-	const struct kxs_trie_node *last = subs->last_prefix;
-
-	if (last && last->len <= len && !memcmp(last->key, topic, last->len))
+	if (node && node->len <= len && !memcmp(node->key, topic, node->len))
 		return true;
-	return kxs_trie_match_prefix(&subs->filters.prefixes, topic, len, remember_prefix, subs);
+	node = kxs_trie_next_prefix(&subs->filters.prefixes, NULL, topic, len, &sock->budget);
+	/* The empty prefix has no key to compare, and is found at once. */
+	if (node && node->len)
+		subs->last_prefix = node;
+	return node;
 }
 
-static enum kxs_verdict sub_judge(struct kxs_socket *sock, const u8 *data, size_t len)
+static enum kxs_verdict sub_judge(struct kxs_socket *sock, const u8 *data, size_t len, u64 key)
 {
 	struct subscriptions *subs = subscriptions_of(sock);
 	u16 topic_len = kxs_topic_len(data, len);
 
 	data += KXS_PART_HEADER;
-	if (matches_prefix(subs, data, topic_len) ||
-	    kxs_trie_match_topic(&subs->filters.topics, data, topic_len, NULL, NULL))
+	kxs_spend(sock, 2 * topic_len);
+	if (!subs->judging || subs->judged != key) {
+		if (matches_prefix(sock, data, topic_len))
+			return KXS_WANTED;
+		subs->judging = true;
+		subs->judged = key;
+		subs->found = kxs_trie_search_start(&subs->filters.topics, &subs->search);
+	}
+	if (subs->found || kxs_trie_next_topic(&subs->search, data, topic_len, &sock->budget)) {
+		subs->found = true;
 		return KXS_WANTED;
+	}
+	if (subs->search.node) {
+		sock->todo |= KXS_TODO_RESUME;
+		return KXS_UNDECIDED;
+	}
 	return subs->pass_all ? KXS_UNMATCHED : KXS_UNWANTED;
+}
+
+/* Names a pipe's first message. No peer's ID is 0, which leaves those keys to the ring. */
+static u64 key_of(const struct kxs_pipe *pipe)
+{
+	return (u64)pipe->peer.id << 32 | (u32)(pipe->traffic.received - pipe->rx_messages);
+}
+
+/* A stream tends to stay on one topic, which spares the ring a search for each message. */
+static void offer_run(const struct kxs_trie_node *prefix, struct kxs_delivery *delivery)
+{
+	delivery->whole_pipe = prefix;
+	if (prefix) {
+		delivery->prefix = prefix->key;
+		delivery->prefix_len = prefix->len;
+	}
 }
 
 /* The publisher filters too, but may not have heard the latest, or may not filter at all. */
 static int sub_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 {
-	while (!kxs_fair_peek(sock, delivery)) {
+	/* There is one search at a time. */
+	if (unlikely(sock->unfinished & KXS_UNFINISHED_REFILTER))
+		return -EAGAIN;
+	while (kxs_fair_look(sock, delivery)) {
 		const struct kxs_queue *rx = &delivery->pipe->rx;
 		enum kxs_verdict verdict;
 		size_t len;
@@ -179,11 +271,12 @@ static int sub_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 			return 0;
 		len = min_t(size_t, kxs_part_space(kxs_part_header(rx->first->head)),
 			    KXS_PART_SPACE(KXS_TOPIC_MAX));
-		verdict = sub_judge(sock, kxs_queue_peek(rx, len, sock->scratch), len);
-		delivery->whole_pipe = false;
+		verdict = sub_judge(sock, kxs_queue_peek(rx, len, sock->scratch), len,
+				    key_of(delivery->pipe));
+		offer_run(subscriptions_of(sock)->last_prefix, delivery);
 		delivery->unmatched = verdict == KXS_UNMATCHED;
 		if (verdict != KXS_UNWANTED)
-			return 0;
+			return verdict == KXS_UNDECIDED ? -EAGAIN : 0;
 		kxs_pipe_discard(delivery->pipe);
 	}
 	return -EAGAIN;
@@ -198,6 +291,7 @@ static int xsub_send(struct kxs_socket *sock, struct kxs_msg *msg)
 
 static int sub_init(struct kxs_socket *sock)
 {
+	INIT_LIST_HEAD(&subscriptions_of(sock)->replays);
 	sock->options.linger = 0;
 	sock->options.endpoint.sndhwm = 0;
 	return 0;
@@ -222,12 +316,16 @@ static void sub_destroy(struct kxs_socket *sock)
 
 #define SUBSCRIBER_OPS \
 	.peers		= BIT(KXS_PUB) | BIT(KXS_XPUB), \
-	.flags		= KXS_PATTERN_RX_RING | KXS_PATTERN_REPLAYS, \
+	.flags		= KXS_PATTERN_RX_RING | KXS_PATTERN_REPLAYS | KXS_PATTERN_FANS_OUT, \
 	.socket_size	= sizeof(struct subscriptions), \
+	.pipe_size	= sizeof(struct replay), \
 	.init		= sub_init, \
 	.destroy	= sub_destroy, \
+	.add		= sub_add, \
 	.up		= sub_up, \
-	.down		= kxs_pipe_drop_output
+	.down		= sub_down, \
+	.resume		= sub_resume, \
+	.deliver	= tell
 
 const struct kxs_pattern kxs_sub_pattern = {
 	.type		= KXS_SUB,

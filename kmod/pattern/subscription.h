@@ -47,6 +47,12 @@ struct kxs_topic_tally {
 	size_t bytes;
 };
 
+/* Of finding, adding or removing it. Each of its bytes may be a node of the trie. */
+static inline int kxs_topic_cost(u16 len)
+{
+	return 3000 + 100 * len;
+}
+
 static inline bool kxs_topic_branches(const struct kxs_subscription *change)
 {
 	const u8 *star = NULL;

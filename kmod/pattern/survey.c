@@ -25,16 +25,6 @@ static struct surveyor *surveyor_of(struct kxs_socket *sock)
 	return (struct surveyor *)sock->state;
 }
 
-static int send_to_all(struct kxs_socket *sock, const void *envelope, size_t envelope_len,
-		       const struct kxs_msg *msg)
-{
-	struct kxs_pipe *pipe;
-
-	list_for_each_entry(pipe, &sock->pipes, sock_node)
-		kxs_fan_out_to(pipe, envelope, envelope_len, msg);
-	return 0;
-}
-
 static int surveyor_init(struct kxs_socket *sock)
 {
 	struct survey_number *survey = &surveyor_of(sock)->current_survey;
@@ -53,7 +43,8 @@ static int surveyor_send(struct kxs_socket *sock, struct kxs_msg *msg)
 	/* The manual's endless timeout is -1, and libxs's is 0. */
 	surveyor->deadline = timeout <= 0 ? KTIME_MAX : ktime_add_ms(ktime_get(), timeout);
 	be32_add_cpu(&surveyor->current_survey.number, 1);
-	return send_to_all(sock, &surveyor->current_survey, sizeof(struct survey_number), msg);
+	kxs_fanout_send(sock, &surveyor->current_survey, sizeof(struct survey_number), msg);
+	return 0;
 }
 
 static ktime_t surveyor_deadline(struct kxs_socket *sock)
@@ -69,7 +60,7 @@ static int surveyor_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 		return -KXS_EFSM;
 	if (!ktime_before(ktime_get(), surveyor->deadline))
 		return -ETIMEDOUT;
-	while (!kxs_fair_peek(sock, delivery)) {
+	while (kxs_fair_look(sock, delivery)) {
 		size_t len;
 		const u8 *data = kxs_pipe_peek(delivery->pipe, sizeof(struct survey_number), &len);
 
@@ -86,7 +77,7 @@ static int surveyor_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 const struct kxs_pattern kxs_surveyor_pattern = {
 	.type		= KXS_SURVEYOR,
 	.peers		= RESPONDENTS,
-	.flags		= KXS_PATTERN_SINGLE_PART | KXS_PATTERN_ENVELOPES,
+	.flags		= KXS_PATTERN_SINGLE_PART | KXS_PATTERN_ENVELOPES | KXS_PATTERN_TO_MANY,
 	.socket_size	= sizeof(struct surveyor),
 	.init		= surveyor_init,
 	.room		= kxs_dropping_room,
@@ -108,7 +99,8 @@ static int respondent_peek(struct kxs_socket *sock, struct kxs_delivery *deliver
 const struct kxs_pattern kxs_respondent_pattern = {
 	.type		= KXS_RESPONDENT,
 	.peers		= SURVEYORS,
-	.flags		= KXS_PATTERN_TAKES_TURNS | KXS_PATTERN_SINGLE_PART | KXS_PATTERN_ENVELOPES,
+	.flags		= KXS_PATTERN_TAKES_TURNS | KXS_PATTERN_SINGLE_PART |
+			  KXS_PATTERN_ENVELOPES | KXS_PATTERN_DROPS,
 	.socket_size	= sizeof(struct kxs_replier),
 	.init		= kxs_replier_init,
 	.destroy	= kxs_replier_destroy,
@@ -121,13 +113,15 @@ const struct kxs_pattern kxs_respondent_pattern = {
 
 static int xsurveyor_send(struct kxs_socket *sock, struct kxs_msg *msg)
 {
-	return send_to_all(sock, NULL, 0, msg);
+	kxs_fanout_send(sock, NULL, 0, msg);
+	return 0;
 }
 
 const struct kxs_pattern kxs_xsurveyor_pattern = {
 	.type		= KXS_XSURVEYOR,
 	.peers		= RESPONDENTS,
-	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_RAW,
+	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_RAW |
+			  KXS_PATTERN_TO_MANY,
 	.room		= kxs_dropping_room,
 	.send		= xsurveyor_send,
 	.peek		= kxs_fair_peek,
@@ -142,7 +136,8 @@ static enum kxs_cause xrespondent_up(struct kxs_pipe *pipe)
 const struct kxs_pattern kxs_xrespondent_pattern = {
 	.type		= KXS_XRESPONDENT,
 	.peers		= SURVEYORS,
-	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_RAW,
+	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_RAW |
+			  KXS_PATTERN_DROPS,
 	.socket_size	= sizeof(struct kxs_router),
 	.pipe_size	= sizeof(struct kxs_route),
 	.up		= xrespondent_up,

@@ -3,6 +3,10 @@
 
 #include "pattern/trie.h"
 
+/* Roughly in instructions. */
+#define NODE_COST	150
+#define BYTE_COST	10
+
 /* Where among @node's children the one that goes on with @byte is, or would be. */
 static unsigned int slot_of(const struct kxs_trie_node *node, u8 byte)
 {
@@ -199,20 +203,16 @@ struct kxs_trie_node *kxs_trie_next(struct kxs_trie *trie, struct kxs_trie_node 
 	return node;
 }
 
-static bool report(struct kxs_trie_node *node, kxs_trie_match_fn *fn, void *arg)
+struct kxs_trie_node *kxs_trie_next_prefix(struct kxs_trie *trie, struct kxs_trie_node *node,
+					   const u8 *data, u16 len, int *budget)
 {
-	return node->value && (!fn || fn(node, arg));
-}
+	u16 start = node ? node->len : 0;
 
-bool kxs_trie_match_prefix(struct kxs_trie *trie, const u8 *data, u16 len, kxs_trie_match_fn *fn,
-			   void *arg)
-{
-	struct kxs_trie_node *node;
-
-	for (node = &trie->root; node; node = descend(node, data, len))
-		if (report(node, fn, arg))
-			return true;
-	return false;
+	node = node ? descend(node, data, len) : &trie->root;
+	for (; node && !node->value; node = descend(node, data, len))
+		*budget -= NODE_COST;
+	*budget -= NODE_COST + ((node ? node->len : len) - start) * BYTE_COST;
+	return node;
 }
 
 /* In a topic, a star that starts an element stands for that whole element of the message. */
@@ -221,18 +221,36 @@ static bool starts_element(const u8 *key, u16 at)
 	return !at || key[at - 1] == '.';
 }
 
+static u16 element_end(struct kxs_trie_search *search, const u8 *data, u16 len, u16 start,
+		       int *budget)
+{
+	typeof(search->skips[0]) *skip = &search->skips[start % KXS_TRIE_SKIPS];
+	u16 end = start;
+
+	if (skip->start == start && skip->end)
+		return skip->end;
+	while (end < len && data[end] && data[end] != '.')
+		end++;
+	*budget -= (end - start) * BYTE_COST;
+	if (end - start >= skip->end - skip->start) {
+		skip->start = start;
+		skip->end = end;
+	}
+	return end;
+}
+
 /* Goes on from where @node's parent matched. */
-static bool topic_fits(struct kxs_trie_node *node, const u8 *data, u16 len)
+static bool topic_fits(struct kxs_trie_search *search, struct kxs_trie_node *node, const u8 *data,
+		       u16 len, int *budget)
 {
 	u16 at, used = node->parent->matched;
 
 	for (at = node->parent->len; at < node->len; at++) {
-		if (node->key[at] == '*' && starts_element(node->key, at)) {
-			while (used < len && data[used] && data[used] != '.')
-				used++;
-		} else if (used == len || data[used++] != node->key[at]) {
+		*budget -= 3 * BYTE_COST;
+		if (node->key[at] == '*' && starts_element(node->key, at))
+			used = element_end(search, data, len, used, budget);
+		else if (used >= len || data[used++] != node->key[at])
 			return false;
-		}
 	}
 	node->matched = used;
 	return true;
@@ -252,29 +270,32 @@ static struct kxs_trie_node *next_candidate(const struct kxs_trie_node *node,
 	return literal == tried ? NULL : literal;
 }
 
-bool kxs_trie_match_topic(struct kxs_trie *trie, const u8 *data, u16 len, kxs_trie_match_fn *fn,
-			  void *arg)
+struct kxs_trie_node *kxs_trie_search_start(struct kxs_trie *trie, struct kxs_trie_search *search)
 {
-	struct kxs_trie_node *node = &trie->root, *tried = NULL;
+	search->node = NULL;
+	if (trie->root.nr_children)
+		*search = (struct kxs_trie_search){ .node = &trie->root };
+	return trie->root.value ? &trie->root : NULL;
+}
 
-	if (report(node, fn, arg))
-		return true;
-	if (!node->nr_children)
-		return false;
-	while (node) {
-		struct kxs_trie_node *child = next_candidate(node, tried, data, len);
+struct kxs_trie_node *kxs_trie_next_topic(struct kxs_trie_search *search, const u8 *data, u16 len,
+					  int *budget)
+{
+	for (; search->node && *budget > 0; *budget -= NODE_COST) {
+		struct kxs_trie_node *node = search->node;
+		struct kxs_trie_node *child = next_candidate(node, search->tried, data, len);
 
 		if (!child) {
-			tried = node;
-			node = node->parent;
-		} else if (!topic_fits(child, data, len)) {
-			tried = child;
+			search->tried = node;
+			search->node = node->parent;
+		} else if (!topic_fits(search, child, data, len, budget)) {
+			search->tried = child;
 		} else {
-			if (report(child, fn, arg))
-				return true;
-			tried = NULL;
-			node = child;
+			search->tried = NULL;
+			search->node = child;
+			if (child->value)
+				return child;
 		}
 	}
-	return false;
+	return NULL;
 }

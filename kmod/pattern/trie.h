@@ -28,8 +28,17 @@ struct kxs_trie {
 	struct kxs_trie_node root;
 };
 
-/* Is told of each stored key that matches, and returns true to end the search. */
-typedef bool kxs_trie_match_fn(struct kxs_trie_node *node, void *arg);
+#define KXS_TRIE_SKIPS	8
+
+/* A search for topics that can stop and go on. No key may come or go meanwhile. */
+struct kxs_trie_search {
+	struct kxs_trie_node *node;	/* NULL once it is over */
+	struct kxs_trie_node *tried;	/* the last of that node's children */
+	/* Where a few of the message's elements start and end, as many stars pass over each. */
+	struct {
+		u16 start, end;
+	} skips[KXS_TRIE_SKIPS];
+};
 
 /* The key's node, or NULL for want of memory. Give it a value, or else prune it. */
 struct kxs_trie_node *kxs_trie_insert(struct kxs_trie *trie, struct kxs_pool *pool, const u8 *key,
@@ -40,10 +49,14 @@ void kxs_trie_prune(struct kxs_pool *pool, struct kxs_trie_node *node);
 struct kxs_trie_node *kxs_trie_find(struct kxs_trie *trie, const u8 *key, u16 len);
 struct kxs_trie_node *kxs_trie_next(struct kxs_trie *trie, struct kxs_trie_node *node);
 
-/* Each returns true if @fn ended the search. With no @fn, the first match does. */
-bool kxs_trie_match_prefix(struct kxs_trie *trie, const u8 *data, u16 len, kxs_trie_match_fn *fn,
-			   void *arg);
-bool kxs_trie_match_topic(struct kxs_trie *trie, const u8 *data, u16 len, kxs_trie_match_fn *fn,
-			  void *arg);
+/* The next stored key, after @node or from NULL, that starts @data. Lowers @budget. */
+struct kxs_trie_node *kxs_trie_next_prefix(struct kxs_trie *trie, struct kxs_trie_node *node,
+					   const u8 *data, u16 len, int *budget);
+
+/* Starts a search, and returns the empty topic if that is stored. */
+struct kxs_trie_node *kxs_trie_search_start(struct kxs_trie *trie, struct kxs_trie_search *search);
+/* The next stored topic that matches @data; NULL if the search is over, or @budget is spent. */
+struct kxs_trie_node *kxs_trie_next_topic(struct kxs_trie_search *search, const u8 *data, u16 len,
+					  int *budget);
 
 #endif

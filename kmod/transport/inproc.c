@@ -36,6 +36,7 @@ struct inproc_pair {
 	struct irq_poll pump;
 	spinlock_t pump_lock;		/* held by whoever moves spans */
 	int kicked;			/* since the pump last began to look */
+	u8 first;
 	refcount_t users;
 	atomic_t changed;
 	struct inproc_end ends[2];
@@ -100,9 +101,9 @@ static bool move_at_once(struct inproc_pair *pair, struct inproc_end *from, stru
 		spin_unlock(&pair->pump_lock);
 		return false;
 	}
+	peer->budget = KXS_BUDGET;
 	done = move_locked(from, to);
-	kxs_socket_settle(peer);
-	spin_unlock_bh(&peer->lock);
+	kxs_spend(from->link->sock, kxs_socket_unlock_counting(peer));
 	spin_unlock(&pair->pump_lock);
 	return done;
 }
@@ -146,8 +147,8 @@ static void inproc_inquire(struct kxs_link *link)
 	kxs_link_wake(link);
 }
 
-/* Returns true if the budget ran out first. */
-static bool move(struct inproc_end *from, struct inproc_end *to)
+/* Adds to @cost. Returns true if it stopped with more to move. */
+static bool move(struct inproc_end *from, struct inproc_end *to, int *cost)
 {
 	struct kxs_span *span = &from->in_hand;
 	int budget;
@@ -160,17 +161,19 @@ static bool move(struct inproc_end *from, struct inproc_end *to)
 			if (kxs_link_has_output(from->link))
 				kxs_link_take(from->link, KXS_CHUNK_MAX, room, span);
 			WRITE_ONCE(from->has_output, kxs_link_has_output(from->link));
-			kxs_socket_unlock(from->link->sock);
+			*cost += kxs_socket_unlock_counting(from->link->sock);
 		}
 		if (!span->len)
 			return false;
 		kxs_socket_lock(to->link->sock);
 		kxs_link_deliver(to->link, span);
 		publish(to);
-		kxs_socket_unlock(to->link->sock);
+		*cost += kxs_socket_unlock_counting(to->link->sock);
 		if (span->len)
 			return false;
 		kxs_chunk_put(span->chunk);
+		if (*cost >= KXS_BUDGET)
+			break;
 	}
 	return true;
 }
@@ -243,15 +246,23 @@ static void follow_states(struct inproc_pair *pair)
 static int pump(struct irq_poll *poller, int budget)
 {
 	struct inproc_pair *pair = container_of(poller, struct inproc_pair, pump);
+	int cost = 0;
 	bool more;
 
 	spin_lock(&pair->pump_lock);
 	/* Look only after forgetting the kicks so far. */
 	xchg(&pair->kicked, false);
-	more = move(&pair->ends[DIALLER], &pair->ends[LISTENER]);
-	more |= move(&pair->ends[LISTENER], &pair->ends[DIALLER]);
-	if (atomic_read(&pair->changed) && atomic_xchg(&pair->changed, 0))
+	/* The directions take turns at going first, as one may use the whole budget. */
+	pair->first ^= 1;
+	more = move(&pair->ends[pair->first], &pair->ends[!pair->first], &cost);
+	more |= cost >= KXS_BUDGET ||
+		move(&pair->ends[!pair->first], &pair->ends[pair->first], &cost);
+	if (atomic_read(&pair->changed) && atomic_xchg(&pair->changed, 0)) {
 		follow_states(pair);
+		cost += KXS_BUDGET / 2;
+	}
+	/* Only a poller that stays scheduled can end the softirq's round. */
+	more |= cost >= KXS_BUDGET;
 	if (!more) {
 		irq_poll_complete(poller);
 		/* A kick that found the pump still scheduled has started nothing. */
@@ -260,7 +271,7 @@ static int pump(struct irq_poll *poller, int budget)
 			irq_poll_sched(poller);
 	}
 	spin_unlock(&pair->pump_lock);
-	return more ? budget : 1;
+	return more ? budget : kxs_poll_work(cost);
 }
 
 static int compare_text(const void *text, const struct rb_node *node)
@@ -330,7 +341,7 @@ static struct inproc_pair *request(struct kxs_link *link, struct kxs_endpoint *l
 	kxs_socket_lock(listener->sock);
 	admitted = kxs_admit(listener, far, &request, refusal);
 	if (admitted) {
-		irq_poll_init(&pair->pump, 2 * PUMP_BUDGET, pump);
+		irq_poll_init(&pair->pump, KXS_POLL_WEIGHT, pump);
 		spin_lock_init(&pair->pump_lock);
 		refcount_set(&pair->users, 2);
 		join(pair, link);
@@ -412,6 +423,7 @@ static void inproc_destroy(struct kxs_link *link)
 
 const struct kxs_transport kxs_inproc_transport = {
 	.link_size	= sizeof(struct inproc_link),
+	.link_bytes	= SZ_4K,
 	.local		= true,
 	.listen		= inproc_listen,
 	.unlisten	= inproc_unlisten,

@@ -131,6 +131,9 @@ static struct kxs_link *attach_accepted(struct kxs_endpoint *ep, const struct kx
 		return link;
 	if (link)
 		kxs_link_put(link);
+	/* These wires cannot advise a retry, so the bridge keeps the peer waiting instead. */
+	if (refusal.cause == KXS_CAUSE_NO_MEMORY)
+		return ERR_PTR(-ENOBUFS);
 	return ERR_PTR(refusal.cause == KXS_CAUSE_CLOSED ? -ESTALE : -ECONNREFUSED);
 }
 
@@ -153,6 +156,7 @@ struct kxs_link *kxs_user_attach(struct kxs_context *context, const struct kxs_a
 
 const struct kxs_transport kxs_user_transport = {
 	.link_size	= sizeof(struct kxs_user_link),
+	.link_bytes	= SZ_4K,
 	.bridged	= true,
 	.kick		= user_kick,
 	.inquire	= user_inquire,

@@ -15,6 +15,7 @@
 #include "stream.h"
 
 #define ACK_POLL_MAX_MS	100
+#define GROW_RETRY_MS	1000
 
 enum output_state {
 	OUTPUT_OPEN,
@@ -28,6 +29,8 @@ struct connection {
 	struct task task;
 	struct watch socket, pipe;
 	struct backlog to_socket, to_pipe;
+	struct buffers buffers;
+	int64_t grow_at;
 	struct timer ack_timer;
 	int ack_poll_ms;
 	bool tcp;
@@ -44,7 +47,14 @@ struct connection {
 
 static ssize_t read_chunk(struct connection *conn, const struct watch *from)
 {
-	return read(from->fd, conn->bridge->input, BRIDGE_CHUNK);
+	ssize_t len = read(from->fd, conn->bridge->input, conn->buffers.chunk);
+
+	if (conn->buffers.growth && len == (ssize_t)conn->buffers.chunk &&
+	    monotonic_ms() >= conn->grow_at) {
+		conn->grow_at = monotonic_ms() + GROW_RETRY_MS;
+		buffers_grow(&conn->buffers, conn->socket.fd, conn->pipe.fd);
+	}
+	return len;
 }
 
 static bool can_report(const struct connection *conn)
@@ -323,6 +333,8 @@ int connection_open(struct endpoint *endpoint, const struct stream_settings *set
 	conn->bridge = endpoint->bridge;
 	conn->framing = settings->framing;
 	conn->tcp = settings->tcp;
+	conn->buffers = settings->buffers;
+	buffers_set_connected(&conn->buffers, fd);
 	timer_init(&conn->ack_timer, poll_for_ack);
 	task_add(&conn->bridge->loop, &conn->task, destroy);
 

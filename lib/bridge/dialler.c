@@ -235,6 +235,7 @@ int bridge_dial(struct endpoint_request *request)
 
 	if (!bridge || read_stream_settings(request->socket, spec->scheme == SCHEME_TCP, &settings))
 		return -1;
+	request->args.buffer_bytes = settings.buffers.bytes;
 	dialler = malloc(sizeof(*dialler));
 	if (!dialler)
 		return kxs_fail(ENOMEM);

@@ -51,7 +51,6 @@ static int accept_one(struct listener *listener)
 		if (listener->accepted_fd < 0)
 			return errno;
 		listener->accepted_from = addr_from_sockaddr(&from.any);
-		set_stream_buffers(&listener->settings, listener->accepted_fd);
 	}
 
 	error = connection_open(&listener->endpoint, &listener->settings, listener->accepted_fd, 0,
@@ -168,6 +167,7 @@ static int open_listener(struct listener *listener, struct endpoint_request *req
 	if (read_stream_settings(request->socket, tcp, &listener->settings) ||
 	    (tcp ? bind_tcp(listener, request) : bind_ipc(listener, request)))
 		return -1;
+	request->args.buffer_bytes = listener->settings.buffers.bytes;
 	return listen(listener->socket.fd, listener->settings.backlog) ? kxs_fail(errno) : 0;
 }
 

@@ -149,5 +149,7 @@ int bridge_multicast(struct endpoint_request *request)
 	/* There is nobody to dial, so to the module either call is a bind. */
 	request->spec.bind = true;
 	request->args.flags = KXS_ENDPOINT_UNFILTERED;
+	if (opened.bridge->features & KXS_FEATURE_BUFFERS)
+		request->args.buffer_bytes = FRAMING_DECODED_MAX(MULTICAST_MTU);
 	return endpoint_add(endpoint, request);
 }

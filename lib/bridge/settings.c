@@ -20,8 +20,7 @@ int read_stream_settings(struct kxs_socket *socket, bool tcp, struct stream_sett
 	size_t len = sizeof(settings->identity.bytes);
 
 	if (kxs_get_option(socket->fd, KXS_OPT_IDENTITY, settings->identity.bytes, &len) ||
-	    read_int_option(socket, KXS_OPT_SNDBUF, &settings->sndbuf) ||
-	    read_int_option(socket, KXS_OPT_RCVBUF, &settings->rcvbuf) ||
+	    buffers_plan(socket, tcp, &settings->buffers) ||
 	    read_int_option(socket, KXS_OPT_BACKLOG, &settings->backlog) ||
 	    read_int_option(socket, KXS_TOS, &settings->tos) ||
 	    read_int_option(socket, KXS_OPT_KEEPALIVE, &settings->keepalive) ||
@@ -69,21 +68,13 @@ static void tune_tcp(const struct stream_settings *settings, int fd, int family)
 	}
 }
 
-void set_stream_buffers(const struct stream_settings *settings, int fd)
-{
-	if (settings->sndbuf)
-		tune(fd, SOL_SOCKET, SO_SNDBUF, settings->sndbuf);
-	if (settings->rcvbuf)
-		tune(fd, SOL_SOCKET, SO_RCVBUF, settings->rcvbuf);
-}
-
 int open_stream(const struct stream_settings *settings, int family)
 {
 	int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
 	if (fd < 0)
 		return -1;
-	set_stream_buffers(settings, fd);
+	buffers_set_unconnected(&settings->buffers, fd);
 	if (settings->tcp)
 		tune_tcp(settings, fd, family);
 	return fd;

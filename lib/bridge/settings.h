@@ -3,6 +3,7 @@
 #ifndef KXS_BRIDGE_SETTINGS_H
 #define KXS_BRIDGE_SETTINGS_H
 
+#include "buffers.h"
 #include "framing.h"
 
 struct kxs_socket;
@@ -12,7 +13,8 @@ struct stream_settings {
 	const struct framing *framing;
 	enum kxs_type type;
 	bool tcp;
-	int sndbuf, rcvbuf, backlog, tos;
+	struct buffers buffers;
+	int backlog, tos;
 	int keepalive, heartbeat_ivl, heartbeat_timeout;
 	struct identity identity;
 };
@@ -23,8 +25,5 @@ int read_stream_settings(struct kxs_socket *socket, bool tcp, struct stream_sett
 
 /* A new non-blocking socket that has the settings; or -1 with errno set. */
 int open_stream(const struct stream_settings *settings, int family);
-
-/* For an accepted socket, which inherits all else from its listener. */
-void set_stream_buffers(const struct stream_settings *settings, int fd);
 
 #endif

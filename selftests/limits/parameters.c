@@ -32,7 +32,7 @@ TEST(the_manual_gives_every_parameter_its_default)
 	CHECK_EQ(found.gl_pathc, ARRAY_SIZE(parameters));
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
 		const char *name = parameters[i], *value = text_of("%ld ", parameter(name));
-		bool by_ram = !strcmp(name, "max_user_bytes");
+		bool by_ram = !strcmp(name, "max_user_bytes") || !strcmp(name, "max_host_bytes");
 
 		check_contains(manual, text_of("| `%s` | %s", name, by_ram ? "" : value));
 	}
@@ -176,6 +176,45 @@ TEST_F(limited, max_user_bytes)
 	REFUSED(xs_send(push, payload, sizeof(payload), 0) < 0, ENOBUFS, "max_user_bytes");
 	CHECK_RANGE(socket_info(push).memory, 3 * MIB, 4 * MIB);
 	another_user_is_served();
+}
+
+/* Returns how many connections it got before one was refused, with advice, by that limit. */
+static unsigned int dial_until_refused(void *pull, const char *limit)
+{
+	const char *endpoint = bind_fresh(pull);
+	struct kxs_event event;
+	void *push = socket_of(OTHER_USER, XS_PUSH);
+	unsigned int peers = 0;
+
+	do {
+		connect_to(push, endpoint);
+		CHECK_EQ(kxs_next_event(push, &event, PATIENCE), 0);
+	} while (event.type == KXS_EVENT_CONNECTED && ++peers < 1000);
+	CHECK_EQ(event.reason.cause, KXS_CAUSE_NO_MEMORY);
+	CHECK_EQ(event.reason.data_len, strlen(limit));
+	CHECK(!memcmp(event.reason.data, limit, strlen(limit)));
+	return peers;
+}
+
+TEST_F(limited, max_user_bytes_counts_a_connection_with_its_queue_pair)
+{
+	set_parameter("max_user_bytes", 4 * MIB);
+	CHECK_RANGE(dial_until_refused(open_socket(XS_PULL), "max_user_bytes"), 10, 2 * KIB / 106);
+	CHECK(module_counter("estimated_bytes") > module_counter("connection_bytes"));
+}
+
+TEST_F(limited, max_host_bytes_counts_all_users)
+{
+	set_parameter("max_host_bytes", 4 * MIB);
+	CHECK_RANGE(dial_until_refused(open_socket(XS_PULL), "max_host_bytes"), 4, KIB / 106);
+}
+
+TEST(the_default_allowances_follow_the_hosts_ram)
+{
+	long ram = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+
+	CHECK_RANGE(parameter("max_host_bytes"), ram / 2 - 16 * MIB, ram / 2 + 16 * MIB);
+	CHECK_RANGE(parameter("max_user_bytes"), ram / 4 - 16 * MIB, ram / 8 * 3);
 }
 
 TEST_HARNESS_MAIN

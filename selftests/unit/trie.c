@@ -28,10 +28,13 @@ static unsigned int remove_all(void)
 
 static bool topic_matches(const char *topic, const char *message)
 {
+	struct kxs_trie_search search;
+	int budget = 1000000;
 	bool matches;
 
 	add(topic, strlen(topic));
-	matches = kxs_trie_match_topic(&trie, (const u8 *)message, strlen(message), NULL, NULL);
+	matches = kxs_trie_search_start(&trie, &search) ||
+		  kxs_trie_next_topic(&search, (const u8 *)message, strlen(message), &budget);
 	remove_all();
 	return matches;
 }
@@ -55,14 +58,15 @@ TEST(a_star_stands_for_one_element)
 TEST(the_widest_and_the_deepest_tries_come_apart_again)
 {
 	static const u8 zeros[KXS_TOPIC_MAX];
+	int budget = 0;
 
 	for (int byte = 0; byte < 256; byte++)
 		add(&(u8){ byte * 77 }, 1);
 	EXPECT_EQ(remove_all(), 256U);
 	for (int len = KXS_TOPIC_MAX; len > KXS_TOPIC_MAX - 300; len--)
 		add(zeros, len);
-	EXPECT_TRUE(kxs_trie_match_prefix(&trie, zeros, KXS_TOPIC_MAX, NULL, NULL));
-	EXPECT_FALSE(kxs_trie_match_prefix(&trie, zeros, KXS_TOPIC_MAX - 300, NULL, NULL));
+	EXPECT_TRUE(kxs_trie_next_prefix(&trie, NULL, zeros, KXS_TOPIC_MAX, &budget));
+	EXPECT_FALSE(kxs_trie_next_prefix(&trie, NULL, zeros, KXS_TOPIC_MAX - 300, &budget));
 	EXPECT_EQ(remove_all(), 300U);
 	EXPECT_EQ(pool.bytes, 0U);
 }

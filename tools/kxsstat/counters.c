@@ -61,6 +61,7 @@ const struct counter module_counters[] = {
 	{ .name = "message_bytes", COUNTER_LEVEL, "Memory for messages" },
 	{ .name = "connection_bytes", COUNTER_LEVEL, "Memory for connections" },
 	{ .name = "socket_bytes", COUNTER_LEVEL, "Memory for sockets" },
+	{ .name = "estimated_bytes", COUNTER_LEVEL, "What connections are counted as" },
 	{ .name = "connects", COUNTER_TOTAL, "Connections that came up" },
 	{ .name = "refusals_sent", COUNTER_TOTAL, "Peers that this host refused" },
 	{ .name = "refusals_received", COUNTER_TOTAL, "Dials that a peer refused" },

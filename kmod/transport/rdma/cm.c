@@ -204,6 +204,8 @@ int kxs_rdma_cm_handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		err = kxs_rdma_device_join(conn) ?:
 		      rdma_resolve_route(id, conn->link.ep->options.connect_timeout);
 	kxs_socket_lock(conn->link.sock);
+	if (conn->phase == KXS_RDMA_RESOLVING)
+		kxs_link_unblock(&conn->link);
 	if (err)
 		fail(conn, err);
 	else
@@ -216,8 +218,11 @@ static void set_phase(struct kxs_rdma_conn *conn, enum kxs_rdma_phase phase)
 {
 	kxs_socket_lock(conn->link.sock);
 	conn->phase = phase;
-	if (phase == KXS_RDMA_RESOLVING)
+	if (phase == KXS_RDMA_RESOLVING) {
 		conn->link.timeout_cause = KXS_CAUSE_UNREACHABLE;
+		/* Cancelling a query searches all the host's, so a teardown waits out the round. */
+		kxs_link_block(&conn->link);
+	}
 	kxs_socket_unlock(conn->link.sock);
 }
 
@@ -411,6 +416,7 @@ void kxs_rdma_advance(struct kxs_link *link)
 	if (!err)
 		return;
 	kxs_socket_lock(link->sock);
+	kxs_link_unblock(link);
 	fail(conn, err);
 	kxs_socket_unlock(link->sock);
 }

@@ -78,7 +78,8 @@ static void rdma_destroy(struct kxs_link *link)
 		timer_delete_sync(&conn->nudge_timer);
 		kxs_rdma_drain(conn);
 		kxs_socket_lock(link->sock);
-		kxs_rdma_rx_process(conn);
+		while (!kxs_rdma_rx_process(conn))
+			kxs_socket_yield(link->sock);
 		kxs_socket_unlock(link->sock);
 	}
 	if (conn->cq)
@@ -103,7 +104,8 @@ static void rdma_kick(struct kxs_link *link)
 
 	if (conn->phase != KXS_RDMA_ESTABLISHED || link->state == KXS_LINK_DEAD)
 		return;
-	kxs_rdma_rx_process(conn);
+	if (!kxs_rdma_rx_process(conn))
+		kxs_link_wake(link);
 	kxs_rdma_rx_refill(conn);
 	kxs_rdma_transmit(conn);
 }
@@ -144,6 +146,7 @@ static void rdma_describe(const struct kxs_link *link, struct kxs_peer_info *inf
 
 const struct kxs_transport kxs_rdma_transport = {
 	.link_size	= sizeof(struct kxs_rdma_conn),
+	.link_bytes	= KXS_RDMA_LINK_BYTES,
 	.check		= kxs_rdma_check,
 	.listen		= kxs_rdma_listen,
 	.unlisten	= kxs_rdma_unlisten,

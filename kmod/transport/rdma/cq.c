@@ -11,24 +11,28 @@
 
 #include "transport/rdma/rdma.h"
 
-#define POLL_BUDGET	64
+#define COMPLETION_COST	4000
 #define POLL_BATCH	8
 #define DRAIN_POLL_MS	20
 
-/* Runs completions, and returns how many. Below @budget, the queue is empty. */
-static int process(struct ib_cq *cq, int budget)
+/* Runs completions, and adds to @cost. Returns true if it has emptied the queue. */
+static bool process(struct kxs_rdma_conn *conn, int *cost)
 {
 	struct ib_wc wcs[POLL_BATCH] __uninitialized;
-	int done = 0, count, i;
+	int count, i;
 
 	do {
-		count = ib_poll_cq(cq, min(budget - done, POLL_BATCH), wcs);
+		count = ib_poll_cq(conn->cq, POLL_BATCH, wcs);
+		if (count <= 0)
+			return true;
+		kxs_socket_lock(conn->link.sock);
 		/* A provider may report an error that belongs to no request. */
-		for (i = 0; i < count; i++, done++)
+		for (i = 0; i < count; i++)
 			if (wcs[i].wr_cqe)
-				wcs[i].wr_cqe->done(cq, &wcs[i]);
-	} while (count == POLL_BATCH && done < budget);
-	return done;
+				wcs[i].wr_cqe->done(conn->cq, &wcs[i]);
+		*cost += count * COMPLETION_COST + kxs_socket_unlock_counting(conn->link.sock);
+	} while (count == POLL_BATCH && *cost < KXS_BUDGET);
+	return count < POLL_BATCH;
 }
 
 static void arm(struct kxs_rdma_conn *conn)
@@ -40,24 +44,27 @@ static void arm(struct kxs_rdma_conn *conn)
 static int poll_in_softirq(struct irq_poll *poller, int budget)
 {
 	struct kxs_rdma_conn *conn = container_of(poller, struct kxs_rdma_conn, poller);
-	int done;
+	int cost = 0;
+	bool emptied;
 
 	spin_lock(&conn->poll_lock);
-	done = process(conn->cq, budget);
-	if (done < budget) {
+	/* Only a poller that stays scheduled can end the softirq's round. */
+	emptied = process(conn, &cost) && cost < KXS_BUDGET;
+	if (emptied) {
 		irq_poll_complete(poller);
 		arm(conn);
 	}
 	spin_unlock(&conn->poll_lock);
-	return done;
+	return emptied ? kxs_poll_work(cost) : budget;
 }
 
 void kxs_rdma_poll(struct kxs_link *link)
 {
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
+	int cost = 0;
 
 	spin_lock_bh(&conn->poll_lock);
-	if (conn->polling && process(conn->cq, POLL_BUDGET) == POLL_BUDGET)
+	if (conn->polling && !process(conn, &cost))
 		irq_poll_sched(&conn->poller);
 	else if (conn->polling)
 		arm(conn);
@@ -88,7 +95,7 @@ int kxs_rdma_cq_create(struct kxs_rdma_conn *conn, int entries)
 		return PTR_ERR(cq);
 	spin_lock_init(&conn->poll_lock);
 	init_completion(&conn->flushed);
-	irq_poll_init(&conn->poller, POLL_BUDGET, poll_in_softirq);
+	irq_poll_init(&conn->poller, KXS_POLL_WEIGHT, poll_in_softirq);
 	conn->cq = cq;
 	conn->polling = true;
 	return min(ib_req_notify_cq(cq, IB_CQ_NEXT_COMP), 0);

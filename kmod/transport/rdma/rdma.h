@@ -22,6 +22,9 @@
 #define KXS_LARGE_BUFFER	SZ_32K
 #define KXS_LARGE_WINDOW	20
 
+/* kxs's own 46 KiB, and a queue pair, a completion queue and an id as rxe has them. */
+#define KXS_RDMA_LINK_BYTES	(SZ_1K * (46 + 60))
+
 #define KXS_SEND_SLOTS		32
 #define KXS_SEND_SPANS		3	/* pieces of a queue in one record */
 
@@ -147,7 +150,7 @@ void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status st
 int kxs_rdma_rx_create(struct kxs_rdma_conn *conn);
 void kxs_rdma_rx_resize(struct kxs_rdma_conn *conn);
 void kxs_rdma_rx_destroy(struct kxs_rdma_conn *conn);
-void kxs_rdma_rx_process(struct kxs_rdma_conn *conn);
+bool kxs_rdma_rx_process(struct kxs_rdma_conn *conn);
 void kxs_rdma_rx_refill(struct kxs_rdma_conn *conn);
 void kxs_rdma_rx_tick(struct kxs_rdma_conn *conn);
 u32 kxs_rdma_rx_posted(const struct kxs_rdma_conn *conn);

@@ -7,8 +7,6 @@
 #include "transport/rdma/rdma.h"
 
 #define LARGE_BYTES		(KXS_LARGE_WINDOW * KXS_LARGE_BUFFER)
-/* What one socket's busy connections may add to their windows together. */
-#define SOCKET_WINDOW_BYTES	SZ_32M
 /* A window shrinks when no buffer has been half filled for this long. */
 #define BUSY_FOR		(4 * HZ)
 
@@ -103,21 +101,25 @@ static void take_control(struct kxs_rdma_conn *conn, struct buffer *buffer)
 		kxs_link_peer_closed(&conn->link);
 }
 
-void kxs_rdma_rx_process(struct kxs_rdma_conn *conn)
+/* Returns false if the budget ran out first. */
+bool kxs_rdma_rx_process(struct kxs_rdma_conn *conn)
 {
 	struct buffer *buffer;
 
 	while ((buffer = list_first_entry_or_null(&conn->rx->arrived, struct buffer, node))) {
+		if (!kxs_may_work(conn->link.sock))
+			return false;
 		if (unlikely(buffer->type != KXS_RECORD_DATA)) {
 			take_control(conn, buffer);
 		} else {
 			kxs_link_deliver(&conn->link, &buffer->body);
 			if (buffer->body.len)
-				return;
+				break;
 		}
 		list_del(&buffer->node);
 		make_idle(conn, buffer);
 	}
+	return true;
 }
 
 static void note_load(struct kxs_rdma_conn *conn, u32 len)
@@ -169,11 +171,9 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct kxs_rdma_conn *conn = cq->cq_context;
 	struct kxs_link *link = &conn->link;
 	struct kxs_rdma_rx *rx = conn->rx;
+	u32 credits = kxs_rdma_rx_peer_credits(conn);
 	bool keep = false;
-	u32 credits;
 
-	kxs_socket_lock(link->sock);
-	credits = kxs_rdma_rx_peer_credits(conn);
 	rx->posted--;
 	rx->unannounced = min(rx->unannounced, rx->posted);
 	if (unlikely(wc->status != IB_WC_SUCCESS)) {
@@ -194,7 +194,6 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	else
 		make_idle(conn, buffer);
 	kxs_link_wake(link);
-	kxs_socket_unlock(link->sock);
 }
 
 static int post(struct kxs_rdma_conn *conn, struct buffer *buffer)
@@ -239,7 +238,8 @@ void kxs_rdma_rx_refill(struct kxs_rdma_conn *conn)
 
 	if (conn->link.state == KXS_LINK_DEAD)
 		return;
-	if (!kxs_link_room(&conn->link))
+	/* Records that wait may use up the room. */
+	if (!kxs_link_room(&conn->link) || !list_empty(&rx->arrived))
 		rx->target = KXS_WIRE_RESERVE;
 	else
 		rx->target = rx->grown ? KXS_LARGE_WINDOW : KXS_SMALL_WINDOW;
@@ -279,17 +279,22 @@ void kxs_rdma_rx_give_credits(struct kxs_rdma_conn *conn, struct kxs_wire_record
 	conn->rx->unannounced = 0;
 }
 
+static enum kxs_memory use_of(u32 buffer_size)
+{
+	return buffer_size == KXS_LARGE_BUFFER ? KXS_MEMORY_WINDOWS : KXS_MEMORY_CONNECTIONS;
+}
+
 static bool buffer_alloc(struct kxs_rdma_conn *conn, struct buffer *buffer, u32 size)
 {
 	struct kxs_pool *pool = conn->link.sock->pool;
 	/* An iWARP peer can leave holes in what it sends. */
-	u8 *data = kxs_pool_alloc(pool, KXS_MEMORY_CONNECTIONS, size, GFP_KERNEL | __GFP_ZERO);
+	u8 *data = kxs_pool_alloc(pool, use_of(size), size, GFP_KERNEL | __GFP_ZERO);
 
 	if (!data)
 		return false;
 	buffer->dma = ib_dma_map_single(conn->pd->device, data, size, DMA_FROM_DEVICE);
 	if (ib_dma_mapping_error(conn->pd->device, buffer->dma)) {
-		kxs_pool_free(pool, KXS_MEMORY_CONNECTIONS, data, size);
+		kxs_pool_free(pool, use_of(size), data, size);
 		return false;
 	}
 	buffer->cqe.done = recv_done;
@@ -303,28 +308,25 @@ static void buffer_free(struct kxs_rdma_conn *conn, struct buffer *buffer)
 	if (!buffer->data)
 		return;
 	ib_dma_unmap_single(conn->pd->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
-	kxs_pool_free(conn->link.sock->pool, KXS_MEMORY_CONNECTIONS, buffer->data, buffer->size);
+	kxs_pool_free(conn->link.sock->pool, use_of(buffer->size), buffer->data, buffer->size);
 	buffer->data = NULL;
-	if (buffer->size == KXS_LARGE_BUFFER)
-		atomic_sub(KXS_LARGE_BUFFER, &conn->link.sock->window_bytes);
 }
 
 /* Adds the large buffers that are missing to @fresh. Returns true if there are all now. */
 static bool grow(struct kxs_rdma_conn *conn, struct list_head *fresh)
 {
-	struct kxs_socket *sock = conn->link.sock;
+	struct kxs_pool *pool = conn->link.sock->pool;
 	struct kxs_rdma_rx *rx = conn->rx;
 	int i;
 
-	if (atomic_read(&sock->window_bytes) + LARGE_BYTES > SOCKET_WINDOW_BYTES ||
-	    READ_ONCE(sock->pool->tight))
+	if (kxs_account_shortage(&pool->account, KXS_SHARE_WINDOWS, LARGE_BYTES) ||
+	    atomic_long_read(&pool->bytes) + LARGE_BYTES > READ_ONCE(kxs_max_socket_bytes) / 2)
 		return false;
 	for (i = 0; i < KXS_LARGE_WINDOW; i++) {
 		if (rx->large[i].data)
 			continue;
 		if (!buffer_alloc(conn, &rx->large[i], KXS_LARGE_BUFFER))
 			return false;
-		atomic_add(KXS_LARGE_BUFFER, &sock->window_bytes);
 		list_add(&rx->large[i].node, fresh);
 	}
 	return true;

@@ -8,6 +8,7 @@
 #include "inspect/trace.h"
 #include "transport/rdma/rdma.h"
 
+#define POST_COST	5000
 #define SLOT_BYTES	112
 #define HEADER_BYTES	sizeof(struct kxs_wire_record)
 
@@ -83,7 +84,6 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct kxs_rdma_conn *conn = cq->cq_context;
 	struct kxs_rdma_tx *tx = conn->tx;
 
-	kxs_socket_lock(conn->link.sock);
 	if (likely(wc->status == IB_WC_SUCCESS)) {
 		while (slot != last && tx->tail != tx->head) {
 			slot = &tx->slots[tx->tail++ % KXS_SEND_SLOTS];
@@ -94,7 +94,6 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 	} else {
 		kxs_rdma_completion_failed(conn, wc->status);
 	}
-	kxs_socket_unlock(conn->link.sock);
 }
 
 static u16 *credit_size(struct kxs_rdma_conn *conn, u32 nth)
@@ -163,6 +162,7 @@ static void post(struct kxs_rdma_conn *conn, struct draft *draft, bool signal)
 	};
 	int err;
 
+	kxs_spend(conn->link.sock, POST_COST);
 	tx->head++;
 	draft->slot->taken = conn->link.taken;
 	if (signal || conn->answer_due || tx->head - tx->signalled_head >= SIGNAL_RECORDS ||
@@ -251,6 +251,10 @@ static void send_data(struct kxs_rdma_conn *conn)
 	while (kxs_link_has_output(link) && can_post(conn)) {
 		bool was_stalled = conn->tx->stalled;
 
+		if (!kxs_may_work(link->sock)) {
+			kxs_link_wake(link);
+			break;
+		}
 		conn->tx->stalled = conn->credits <= KXS_WIRE_RESERVE;
 		if (!conn->tx->stalled) {
 			post_data(conn);

@@ -24,7 +24,7 @@ void kxs_pool_free(struct kxs_pool *pool, enum kxs_memory use, void *memory, siz
 static struct kxs_chunk *chunk_new(struct kxs_pool *pool, size_t room)
 {
 	size_t size = sizeof(struct kxs_chunk) + room;
-	struct kxs_chunk *chunk = kxs_pool_alloc(pool, KXS_MEMORY_MESSAGES, size, GFP_ATOMIC);
+	struct kxs_chunk *chunk = kxs_pool_alloc(pool, KXS_MEMORY_OUTPUT, size, GFP_ATOMIC);
 
 	if (chunk)
 		*chunk = (struct kxs_chunk){
@@ -39,13 +39,14 @@ static struct kxs_chunk *chunk_new(struct kxs_pool *pool, size_t room)
 	return chunk;
 }
 
-struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, size_t want, gfp_t gfp)
+struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t want,
+				  gfp_t gfp)
 {
 	return chunk_new(pool, min(2 * want, pool->chunk_room));
 }
 
-struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, struct kxs_chunk *origin, u8 *data,
-				  size_t len)
+struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
+				  struct kxs_chunk *origin, u8 *data, size_t len)
 {
 	struct kxs_chunk *clone = chunk_new(pool, 0);
 
@@ -65,7 +66,18 @@ void kxs_chunk_put(struct kxs_chunk *chunk)
 	struct kxs_chunk *origin = chunk->origin;
 
 	if (chunk != origin)
-		kxs_pool_free(chunk->pool, KXS_MEMORY_MESSAGES, chunk, chunk->size);
+		kxs_pool_free(chunk->pool, KXS_MEMORY_OUTPUT, chunk, chunk->size);
 	if (!--origin->refs)
-		kxs_pool_free(origin->pool, KXS_MEMORY_MESSAGES, origin, origin->size);
+		kxs_pool_free(origin->pool, KXS_MEMORY_OUTPUT, origin, origin->size);
+}
+
+void kxs_chunks_put(struct kxs_chunk *first, struct kxs_chunk *last)
+{
+	while (first != last) {
+		struct kxs_chunk *next = first->next;
+
+		kxs_chunk_put(first);
+		first = next;
+	}
+	kxs_chunk_put(last);
 }

@@ -15,6 +15,7 @@
 typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
+typedef __u64 u64;
 typedef enum { GFP_KERNEL, GFP_ATOMIC } gfp_t;
 typedef unsigned int refcount_t;
 

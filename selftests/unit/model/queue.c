@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The model of a queue is an array. Queues share chunks, so all are compared after each step. */
+#include <stdint.h>
+
 #include "core/queue.h"
 #include "core/stream.h"
 #include "model.h"
@@ -65,7 +67,7 @@ static void write_bytes(struct twin *twin, size_t len)
 static void write_in_place(struct twin *twin, size_t len)
 {
 	if (!kxs_queue_room(&twin->queue) &&
-	    !kxs_queue_grow(&twin->queue, &twin->pool, len, GFP_KERNEL)) {
+	    !kxs_queue_grow(&twin->queue, &twin->pool, KXS_MEMORY_OUTPUT, len, GFP_KERNEL)) {
 		settle(twin, -ENOMEM, 0);
 		return;
 	}
@@ -93,13 +95,22 @@ static void add(struct twin *twin)
 		write_in_place(twin, len);
 }
 
+static void share(struct twin *twin, const struct kxs_chunk *chunk)
+{
+	bool shared = kxs_queue_share(&twin->queue, &twin->pool, chunk);
+
+	settle(twin, shared ? 0 : -ENOMEM, kxs_chunk_len(chunk));
+}
+
 static void join(struct twin *twin, struct twin *from)
 {
 	if (twin == from || twin->len + from->len > QUEUE_ROOM)
 		return;
 	memcpy(twin->bytes + twin->len, from->bytes, from->len);
 	if (choose(2)) {
-		settle(twin, kxs_queue_share(&twin->queue, &twin->pool, &from->queue), from->len);
+		for (struct kxs_chunk *chunk = from->queue.first;
+		     from->len && chunk && !twin->pool.failures; chunk = chunk->next)
+			share(twin, chunk);
 		return;
 	}
 	kxs_queue_splice(&twin->queue, &from->queue);
@@ -158,6 +169,14 @@ static void measure_message(struct twin *twin)
 	}
 	write_bytes(twin, len + 4);
 	assert(!twin->len || kxs_queue_message_len(&twin->queue, enough) == counted);
+	if (twin->len) {
+		u32 header = kxs_part_header(twin->bytes), space = kxs_part_space(header);
+		u32 sent = choose_len(space);
+
+		take(twin, sent);
+		assert(kxs_queue_rest_len(&twin->queue, space - sent, header & KXS_PART_MORE,
+					  SIZE_MAX) == len - sent);
+	}
 }
 
 static void step(struct twin *twin, struct twin *other)

@@ -145,33 +145,41 @@ static void insert(struct entry *entry, struct key key)
 	node->value = entry;
 }
 
-static bool note_report(struct kxs_trie_node *node, void *arg)
+static void report(struct kxs_trie_node *node)
 {
-	struct entry *entry = node->value;
-	int *wanted = arg;
+	if (node)
+		((struct entry *)node->value)->reports++;
+}
 
-	entry->reports++;
-	return !--*wanted;
+static void search_prefixes(const u8 *data, u16 len)
+{
+	struct kxs_trie_node *node = NULL;
+	int budget = 0;
+
+	while ((node = kxs_trie_next_prefix(&trie, node, data, len, &budget)))
+		report(node);
+}
+
+/* The budget is so small that the search often stops, and has to go on. */
+static void search_topics(const u8 *data, u16 len)
+{
+	struct kxs_trie_search search;
+
+	report(kxs_trie_search_start(&trie, &search));
+	while (search.node)
+		report(kxs_trie_next_topic(&search, data, len, &(int){ 1 + 4 * choose(256) }));
 }
 
 static void match(struct key message, bool topic)
 {
-	__auto_type search = topic ? kxs_trie_match_topic : kxs_trie_match_prefix;
 	__auto_type matches = topic ? topic_matches : prefix_matches;
 	u8 *data = memcpy(malloc(message.len), message.bytes, message.len);
-	int wanted = KEYS_MAX + 1, count = 0;
 
-	assert(!search(&trie, data, message.len, note_report, &wanted));
+	(topic ? search_topics : search_prefixes)(data, message.len);
 	for (struct entry *entry = entries; entry < entries + KEYS_MAX; entry++) {
 		assert(entry->reports == (entry->stored && matches(&entry->key, &message)));
-		count += entry->reports;
+		entry->reports = 0;
 	}
-	assert(search(&trie, data, message.len, NULL, NULL) == !!count);
-	wanted = 2;
-	assert(search(&trie, data, message.len, note_report, &wanted) == (count >= 2));
-	assert(wanted == max(2 - count, 0));
-	for (int i = 0; i < KEYS_MAX; i++)
-		entries[i].reports = 0;
 	free(data);
 }
 

@@ -44,6 +44,7 @@ static enum rdma_cm_event_type next_event(struct rdma_cm_id *id, struct peer *pe
 	CHECK_EQ(rdma_get_cm_event(id->channel, &event), 0);
 	type = event->event;
 	peer->id = event->id;
+	peer->established |= type == RDMA_CM_EVENT_ESTABLISHED;
 	if (event->param.conn.private_data_len) {
 		peer->heard_len = event->param.conn.private_data_len;
 		memcpy(&peer->heard, event->param.conn.private_data, peer->heard_len);
@@ -172,6 +173,9 @@ int link_receive(struct peer *peer, void *bytes, int timeout)
 
 void link_disconnect(struct peer *peer)
 {
+	/* Until a listener has the last handshake packet, ib_cm sends no disconnect request. */
+	if (!peer->established)
+		CHECK_EQ(next_event(peer->id, peer), RDMA_CM_EVENT_ESTABLISHED);
 	CHECK_EQ(rdma_disconnect(peer->id), 0);
 }
 

@@ -71,6 +71,7 @@ struct peer {
 
 	/* The queue pair. */
 	struct rdma_cm_id *id;
+	bool established;
 	struct ibv_mr *mr;
 	struct {
 		char in[PEER_BUFFERS][PEER_BUFFER_SIZE];

@@ -15,6 +15,7 @@ enum { USER = 1000, OTHER_USER };
 static const char * const parameters[] = {
 	"max_message_bytes", "max_message_parts", "max_subscriptions", "max_pending_requests",
 	"max_socket_bytes", "max_user_bytes", "max_user_sockets", "max_user_connections",
+	"max_host_bytes",
 };
 
 static inline long parameter(const char *name)
@@ -57,6 +58,11 @@ static inline void *with_endless_queues(void *socket)
 	return socket;
 }
 
+static inline void check_nobody_was_killed(void)
+{
+	shell("grep -qx 'oom_kill 0' " CGROUP "memory.events");
+}
+
 static inline void another_user_is_served(void)
 {
 	void *rep = socket_of(OTHER_USER, XS_REP), *req = socket_of(OTHER_USER, XS_REQ);
@@ -68,25 +74,35 @@ static inline void another_user_is_served(void)
 	expect(req, "served");
 }
 
+static inline void make_cgroup(void)
+{
+	await_idle_module();
+	write_file("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
+	CHECK(!mkdir(CGROUP, 0755));
+}
+
+static inline void remove_cgroup(void)
+{
+	write_file(CGROUP "cgroup.kill", "1");
+	EVENTUALLY(!rmdir(CGROUP));
+}
+
 FIXTURE(limited) {
 	long saved[ARRAY_SIZE(parameters)];
 };
 
 FIXTURE_SETUP(limited)
 {
-	await_idle_module();
+	make_cgroup();
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
 		self->saved[i] = parameter(parameters[i]);
-	write_file("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
-	CHECK(!mkdir(CGROUP, 0755));
 }
 
 FIXTURE_TEARDOWN_PARENT(limited)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
 		set_parameter(parameters[i], self->saved[i]);
-	write_file(CGROUP "cgroup.kill", "1");
-	EVENTUALLY(!rmdir(CGROUP));
+	remove_cgroup();
 }
 
 #endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When a socket that drops is short of memory, the peers that cause the shortage lose
+ * their backlog, and those that keep up lose nothing.
+ */
+
+#include "core/pattern.h"
+#include "core/transport.h"
+
+/* A backlog that is this much older than another is not part of the same burst. */
+#define OLDER_BY	(HZ / 4)
+#define STALLED_FOR	HZ
+#define CANDIDATES	4
+
+static bool is_worse(const struct kxs_pipe *pipe, const struct kxs_pipe *needy)
+{
+	unsigned long since = needy && !list_empty(&needy->behind) ? needy->behind_since : jiffies;
+
+	if (pipe == needy)
+		return false;
+	return pipe->tx_floor == 1 || time_before(pipe->behind_since + OLDER_BY, since) ||
+	       (needy && pipe->tx.len > needy->tx.len + needy->tx.len / 4);
+}
+
+/* Drops all that the link has not begun to send. */
+static void shed(struct kxs_pipe *pipe)
+{
+	const struct kxs_cursor *cursor = &pipe->tx_cursor;
+	u32 begun = kxs_cursor_in_message(cursor);
+	struct kxs_socket *sock = pipe->sock;
+	size_t keep = 0;
+
+	if (begun)
+		keep = kxs_queue_rest_len(&pipe->tx, cursor->left, cursor->more, SIZE_MAX);
+	kxs_spend(sock, kxs_queue_cost(pipe->tx.len) + (cursor->more ? KXS_BUDGET : 0));
+	kxs_queue_truncate(&pipe->tx, keep);
+	kxs_note_drops(sock, pipe, pipe->tx_messages - begun);
+	pipe->tx_messages = begun;
+	pipe->tx_floor = 1;
+	if (keep > KXS_OUTPUT_FLOOR)
+		list_move_tail(&pipe->behind, &sock->stuck);
+	else
+		list_del_init(&pipe->behind);
+	kxs_pipe_update_writable(pipe);
+	if (pipe->closing)
+		kxs_pipe_close(pipe);
+}
+
+/* The last resort, when peers that have stopped in mid-message are what fills the memory. */
+static bool cut_stuck(struct kxs_socket *sock, const struct kxs_pipe *needy)
+{
+	struct kxs_pipe *pipe = list_first_entry_or_null(&sock->stuck, struct kxs_pipe, behind);
+	long others = atomic_long_read(&sock->pool->output_bytes) - (needy ? needy->tx.len : 0);
+	struct kxs_reason reason;
+
+	if (!pipe || pipe == needy)
+		return false;
+	if (pipe->tx_messages > 1 || !kxs_cursor_in_message(&pipe->tx_cursor)) {
+		shed(pipe);
+		return true;
+	}
+	list_move_tail(&pipe->behind, &sock->stuck);
+	if (others < (long)(kxs_account_allowance(&sock->pool->account) / 4) ||
+	    time_is_after_jiffies(pipe->taken_at + STALLED_FOR))
+		return false;
+	list_del_init(&pipe->behind);
+	kxs_refuse_for_memory(&reason, "it stopped reading in the middle of a message");
+	kxs_link_leave(pipe->link, &reason);
+	return true;
+}
+
+/* Takes memory from one pipe that is further behind than @needy, which may be NULL. */
+bool kxs_socket_shed(struct kxs_socket *sock, const struct kxs_pipe *needy)
+{
+	int candidates = CANDIDATES;
+	struct kxs_pipe *pipe;
+
+	if (needy && needy->tx_floor == 1)
+		return false;
+	list_for_each_entry(pipe, &sock->behind, behind) {
+		if (is_worse(pipe, needy)) {
+			shed(pipe);
+			return true;
+		}
+		if (!--candidates)
+			break;
+	}
+	return !READ_ONCE(sock->pool->garbage) && cut_stuck(sock, needy);
+}
+
+bool kxs_pipe_make_room(struct kxs_pipe *pipe)
+{
+	struct kxs_socket *sock = pipe->sock;
+	struct kxs_pool *pool = sock->pool;
+
+	if (!kxs_pipe_takes_output(pipe) || !kxs_pipe_within_marks(pipe))
+		return false;
+	for (kxs_pool_update(pool); pool->output_tight; kxs_pool_update(pool)) {
+		/* What was shed may still be on its way to being freed. */
+		if (!kxs_socket_shed(sock, pipe))
+			return pipe->tx_floor != 1 && READ_ONCE(pool->garbage);
+		if (!kxs_may_work(sock))
+			break;
+	}
+	return true;
+}
