@@ -22,7 +22,10 @@ $(BENCH_BIN)/workload-libzmq: private LIBS += -lzmq
 $(B)/obj/tools/bench/workload/tpcall.o: FLAGS += $(ATMI_FLAGS)
 $(BENCH_BIN)/tpcall: $(call objects,$(addprefix tools/bench/workload/,tpcall.c meter.c)) $(LIBATMI)
 
-BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,workload-kxs workload-libzmq tpcall)
+$(BENCH_BIN)/stress: $(call objects,$(wildcard tools/bench/stress/*.c) tools/bench/workload/meter.c) \
+		     $(LIBKXS)
+
+BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,workload-kxs workload-libzmq tpcall stress)
 
 $(BENCH_PROGRAMS): private TO_LIBDIR := /../../lib
 $(BENCH_PROGRAMS):
@@ -37,7 +40,7 @@ bench-programs: guest
 bench: bench-programs ## measure kxs beside its peers; ROWS='NAME...' PEERS=none for a quick look
 	$(Q)tools/bench/bench speed --rows='$(ROWS)' --peers='$(PEERS)' --repeat='$(REPEAT)'
 
-bench-growth: bench-programs ## measure many peers, many subscriptions and large messages
+bench-growth: bench-programs ## measure many peers, many subscriptions, large messages and holds
 	$(Q)tools/bench/bench growth --repeat='$(REPEAT)'
 
 bench-polling: bench-programs ## time busy polling beside blocking, on two CPUs

@@ -118,7 +118,33 @@ def growth_targets():
                  with_topics(10_000), FLAT)
     yield Target("One message: 100 MiB, and 10 MiB", large(100), large(10), LINEAR)
     yield Target("Its peak memory, in MiB", large(100), large(10), LINEAR, "peak_memory")
+    for title, transport, work, few_count in (
+            ("Subscribers that share 50 topics come and go", "rdma", "share", 100),
+            ("They all reconnect", "rdma", "reconnect", 100),
+            ("Closing unreachable dials", "rdma", "dials", 200),
+            ("Listing peers", "inproc", "peers", 400),
+            ("Listing endpoints", "inproc", "endpoints", 400),
+            ("inproc:// binds, each with a dialler", "inproc", "binds", 400)):
+        few, many = (Run("stress", transport, work, 64, str(n), f"n{n}")
+                     for n in (few_count, 10 * few_count))
+        yield Target(f"{title}: {10 * few_count:,}, and {few_count}", many, few, LINEAR)
 
+
+# In instructions, with bottom halves off.
+HOLD_LIMIT = 2_000_000
+HOLD_TRANSPORTS = ("rdma", "inproc")
+HOLDS = {title: [Run("stress", transport, work, 64, str(count), "hold")
+                 for transport in HOLD_TRANSPORTS]
+         for title, work, count in (
+             ("Publishing against 4,096 topics full of stars", "stars", 20),
+             ("Filtering a backlog against them", "filter", 20),
+             ("Sending, reporting and freeing 262,144 subscriptions", "topics", 262144),
+             ("2,048 nested topics of 16 subscribers", "nested", 16),
+             ("Publishing to 2,000 subscribers, and closing", "fanout", 2000),
+             ("Discarding a message of 256 MiB", "large", 256),
+             ("Discarding messages of 65,536 parts", "parts", 8),
+             ("Discarding 300,000 empty messages", "empty", 300000))}
+HOLD_RUNS = [run for runs in HOLDS.values() for run in runs]
 
 SPEED = list(speed_targets())
 GROWTH = list(growth_targets())

@@ -52,7 +52,7 @@ def speed(results, targets):
 
 def growth(results, targets):
     lines = [[target.title, *comparison(results, target)] for target in targets]
-    return table(["Work over rdma://", "Large", "Small", "Spread", "Ratio", "At most", "Target"],
+    return table(["Work", "Large", "Small", "Spread", "Ratio", "At most", "Target"],
                  lines, "<>>>>><")
 
 
@@ -78,3 +78,19 @@ def polling(results):
              for run in rows.POLLING]
     head = ["`KXS_BUSY_POLL_US`", "Median, µs", "99th percentile, µs", "Spread of the median"]
     return table(head, lines, ">>>>")
+
+
+def holds(results):
+    lines = []
+    for title, runs in rows.HOLDS.items():
+        longest = [max(results.values(run, "hold"), default=None) for run in runs]
+        measured = [hold for hold in longest if hold is not None]
+        if any(run.name in results.failed for run in runs):
+            outcome = "**failed**"
+        elif measured:
+            outcome = verdict(max(measured), rows.HOLD_LIMIT)
+        else:
+            continue
+        lines.append([title, *map(figure, longest), figure(rows.HOLD_LIMIT), outcome])
+    head = ["Longest hold while", *rows.HOLD_TRANSPORTS, "At most", "Target"]
+    return table(head, lines, "<>>><") if lines else ""

@@ -37,7 +37,7 @@ uint64_t sum_in_file(const char *path, const char *label)
 	return sum;
 }
 
-static uint64_t now_ns(void)
+uint64_t now_ns(void)
 {
 	struct timespec now;
 

@@ -10,6 +10,9 @@ struct meter {
 	uint64_t idle_ns;
 };
 
+/* On CLOCK_MONOTONIC. */
+uint64_t now_ns(void);
+
 void meter_start(struct meter *meter);
 
 /*
