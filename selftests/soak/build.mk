@@ -4,7 +4,7 @@ SOAK_SECONDS ?= 1200
 SOAK_SEED ?= 1
 TEST_HELPERS += soak/soak
 
-$(B)/selftests/soak/soak: $(call objects,selftests/soak/streams/streams.c)
+$(B)/selftests/soak/soak: $(call objects,$(wildcard selftests/soak/streams/*.c))
 
 .PHONY: soak
 

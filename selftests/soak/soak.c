@@ -124,12 +124,22 @@ static void check_all_alive(void)
 		die("a stream's process has failed");
 }
 
-/* Queues fill and empty, so it is the lowest level of a period that shows a leak. */
+static void set_resting(bool rests)
+{
+	for (int i = 0; i < ENDS; i++)
+		ends[i].rests = rests;
+}
+
+/*
+ * Queues fill and empty, so it is the lowest level of a period that shows a leak.
+ * The fan-in's are never empty while it runs, so it rests for the last third.
+ */
 static long run_period(long ms, int *count)
 {
 	long end = now_ms() + ms, lowest = LONG_MAX;
 
 	while (now_ms() < end) {
+		set_resting(end - now_ms() < ms / 3);
 		next_fault((*count)++);
 		for (int i = 0; i < 12; i++) {
 			long kib = kernel_kib() + module_kib();
@@ -145,10 +155,12 @@ static long run_period(long ms, int *count)
 /* With the faults over, every stream must flow again by itself. */
 static void check_recovery(void)
 {
+	set_resting(false);
 	shell("meet-peer calm");
 	for (const struct end *end = ends; end < ends + STREAMS; end++) {
 		/* Well over what its queues can still hold from before, which for REQ is one. */
-		unsigned long more = end->stream->sender_type == XS_REQ ? 20 : 500;
+		unsigned long more = end->stream->sender_type == XS_REQ ? 20 :
+				     end->stream->fans_in ? 30 : 500;
 		unsigned long wanted = end->messages + more;
 		long deadline = now_ms() + slow(40000);
 

@@ -12,11 +12,12 @@
 enum { FIRST_PORT = 5600, BATCH = 50 };
 
 const struct stream streams[STREAMS] = {
-	{ "push-pull", "rdma", XS_PUSH, XS_PULL, false },
-	{ "pair", "rdma", XS_PAIR, XS_PAIR, true },
-	{ "pub-sub", "rdma", XS_PUB, XS_SUB, true },
-	{ "req-rep", "rdma", XS_REQ, XS_REP, false },
-	{ "push-pull-tcp", "tcp", XS_PUSH, XS_PULL, false },
+	{ "push-pull", "rdma", XS_PUSH, XS_PULL, false, false },
+	{ "pair", "rdma", XS_PAIR, XS_PAIR, true, false },
+	{ "pub-sub", "rdma", XS_PUB, XS_SUB, true, false },
+	{ "req-rep", "rdma", XS_REQ, XS_REP, false, false },
+	{ "push-pull-tcp", "tcp", XS_PUSH, XS_PULL, false, false },
+	{ "fan-in", "rdma", XS_PUSH, XS_PULL, false, true },
 };
 
 static struct end *self;
@@ -29,14 +30,20 @@ static size_t size_of(uint32_t number)
 	return 8 + (mixed >> 8) % (1 << (number % 128 ? mixed % 14 : 20));
 }
 
+const char *endpoint_of(const struct end *end)
+{
+	bool binds = end->sends == end->stream->sender_binds;
+
+	return text_of("%s://%s:%td", end->stream->scheme,
+		       setting(binds ? "KXS_TEST_ADDR" : "KXS_TEST_PEER"),
+		       FIRST_PORT + (end->stream - streams));
+}
+
 static void *open_end(void)
 {
 	const struct stream *stream = self->stream;
 	void *socket = open_socket(self->sends ? stream->sender_type : stream->receiver_type);
 	bool binds = self->sends == stream->sender_binds;
-	const char *endpoint = text_of("%s://%s:%td", stream->scheme,
-				       setting(binds ? "KXS_TEST_ADDR" : "KXS_TEST_PEER"),
-				       FIRST_PORT + (stream - streams));
 
 	set_int(socket, KXS_EVENT_QUEUE, 0);
 	set_int(socket, XS_RECONNECT_IVL, 200);
@@ -47,7 +54,7 @@ static void *open_end(void)
 	set_int(socket, KXS_REQ_RESET, 1);
 	if (!self->sends && stream->receiver_type == XS_SUB)
 		set_text(socket, XS_SUBSCRIBE, "");
-	(binds ? bind_to : connect_to)(socket, endpoint);
+	(binds ? bind_to : connect_to)(socket, endpoint_of(self));
 	self->started = true;
 	return socket;
 }
@@ -108,7 +115,10 @@ static void receive_for_ever(void *socket)
 
 static void run_end(const char *unused __attribute__((unused)))
 {
-	(self->sends ? send_for_ever : receive_for_ever)(open_end());
+	if (self->stream->fans_in)
+		run_fan_in(self);
+	else
+		(self->sends ? send_for_ever : receive_for_ever)(open_end());
 }
 
 void start_end(struct end *end)

@@ -13,9 +13,10 @@ struct stream {
 	int sender_type;
 	int receiver_type;
 	bool sender_binds;
+	bool fans_in;		/* from many sockets, to a reader in a small cgroup */
 };
 
-enum { STREAMS = 5 };
+enum { STREAMS = 6 };
 
 extern const struct stream streams[STREAMS];
 
@@ -26,6 +27,7 @@ struct end {
 	pid_t pid;
 	atomic_bool started;
 	atomic_bool drop_peer;		/* a request to a receiver */
+	atomic_bool rests;		/* a request to a sender that fans in */
 	atomic_uint number;		/* the highest that was sent or received */
 	atomic_ulong messages;		/* received and checked */
 	atomic_uint connections;
@@ -33,5 +35,8 @@ struct end {
 
 /* Starts the end's process, which runs until it is killed or finds a broken promise. */
 void start_end(struct end *end);
+
+const char *endpoint_of(const struct end *end);
+void run_fan_in(struct end *end);
 
 #endif
