@@ -3,9 +3,12 @@
 # What a program that calls kxs names as a prerequisite.
 LIBKXS := $(B)/lib/libkxs.so
 
+# All but a front end.
+LIB_CORE := $(call objects,$(wildcard $(patsubst %,lib/%/*.c,base net bridge core)))
+
 # libxs.so.2 is the same code under Crossroads' name. It stays in a private folder, so that only
 # programs that are pointed at it get it in place of the original.
-$(B)/lib/libkxs.so.1 $(B)/lib/kxs/libxs.so.2: $(call objects,$(wildcard lib/*.c lib/bridge/*.c)) \
+$(B)/lib/libkxs.so.1 $(B)/lib/kxs/libxs.so.2: $(LIB_CORE) $(call objects,$(wildcard lib/xs/*.c)) \
 					      lib/libkxs.map
 	$(LINK_LIBRARY)
 

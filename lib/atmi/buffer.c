@@ -93,7 +93,7 @@ static struct buffer *withdraw(const char *data, bool *was_request)
 	return buffer;
 }
 
-static int fail_stranger(const char *data)
+static int fail_not_a_buffer(const char *data)
 {
 	return fail(TPEINVAL, "%p is not a buffer from tpalloc()", data);
 }
@@ -106,7 +106,7 @@ static struct buffer *find(const char *data)
 	buffer = *place_of(data);
 	unlock_table();
 	if (!buffer)
-		fail_stranger(data);
+		fail_not_a_buffer(data);
 	return buffer;
 }
 
@@ -281,7 +281,7 @@ void tpfree(char *ptr)
 	if (buffer_free(ptr))
 		return;
 	clear_error();
-	fail_stranger(ptr);
+	fail_not_a_buffer(ptr);
 }
 
 long tptypes(char *ptr, char *type, char *subtype)

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <xatmi.h>
 
-#include "../cancel_state.h"
 #include "client.h"
 #include "clock.h"
 #include "error.h"
 #include "timeout.h"
+#include "lib/base/cancel_state.h"
 
 static pthread_key_t thread_key;
 static int key_error;

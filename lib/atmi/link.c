@@ -9,9 +9,9 @@
 #include <xatmi.h>
 
 #include "buffer.h"
-#include "../cancel_state.h"
 #include "error.h"
 #include "link.h"
+#include "lib/base/cancel_state.h"
 
 #define EVENTS_KEPT	16
 /* A client reads only inside a call, and must not hold up its replies meanwhile. */
@@ -30,6 +30,8 @@ static void start_over(struct link *link, struct calls *calls)
 {
 	/* No server would run what is queued now, so it must not keep a closed socket dialling. */
 	channel_set(link->socket, XS_LINGER, 0);
+	link->has_directory = false;
+	link->bad_answer = NULL;
 	link->offer_count = 0;
 	link->query_id = calls_fresh_id(calls);
 	ask(link);
@@ -50,18 +52,25 @@ int link_open(struct link *link, void *context, struct calls *calls)
 	if (link->endpoint_id < 0)
 		return fail(TPESYSTEM, "KXS_ATMI_SERVERS: %s: %s", link->endpoint,
 			    xs_strerror(errno));
+	link->watched = true;
 	start_over(link, calls);
 	return 0;
 }
 
-void link_close(struct link *link)
+static struct kxs_endpoint_info endpoint_of(const struct link *link)
 {
 	struct kxs_endpoint_info info;
 
+	if (kxs_get_endpoint(link->socket, link->endpoint_id, &info))
+		info = (struct kxs_endpoint_info){ .state = KXS_ENDPOINT_REFUSED };
+	return info;
+}
+
+void link_close(struct link *link)
+{
 	if (!link->socket)
 		return;
-	if (kxs_get_endpoint(link->socket, link->endpoint_id, &info) ||
-	    info.state != KXS_ENDPOINT_CONNECTED)
+	if (endpoint_of(link).state != KXS_ENDPOINT_CONNECTED)
 		channel_set(link->socket, XS_LINGER, 0);
 	xs_close(link->socket);
 }
@@ -77,13 +86,13 @@ struct offer *link_offer(struct link *link, const char *service)
 static void take_directory(struct link *link, const struct message *message)
 {
 	const struct header *header = &message->header;
-	bool is_news = !header->id && link->state == LINK_READY && header->session == link->session;
+	bool is_news = !header->id && link->has_directory && header->session == link->session;
 
 	/* Any other is from a connection that has ended. */
 	if (header->id != link->query_id && !is_news)
 		return;
 	channel_set(link->socket, XS_LINGER, link->linger_ms);
-	link->state = LINK_READY;
+	link->has_directory = true;
 	link->session = header->session;
 	link->offer_count = header->len / NAME_SIZE;
 	for (int i = 0; i < link->offer_count; i++)
@@ -93,10 +102,8 @@ static void take_directory(struct link *link, const struct message *message)
 static void take_bad_message(struct link *link, struct calls *calls, uint64_t id, const char *why)
 {
 	calls_fail(calls, link, id, why);
-	if (link->state == LINK_READY || (id && id != link->query_id))
-		return;
-	link->state = LINK_SHUNNED;
-	snprintf(link->trouble, sizeof(link->trouble), "%s", why);
+	if (!link->has_directory && (!id || id == link->query_id))
+		link->bad_answer = why;
 }
 
 /* False if there was none. */
@@ -136,7 +143,7 @@ static bool take_message(struct link *link, struct calls *calls)
 
 static void lose_connection(struct link *link, struct calls *calls, const char *reason)
 {
-	char why[TROUBLE_MAX + 32];
+	char why[STATUS_MAX + 32];
 
 	/* Replies that came before the end still count. The bound is against a new connection. */
 	for (int i = 0; i < 2 * QUEUE_MESSAGES && take_message(link, calls); i++)
@@ -146,11 +153,9 @@ static void lose_connection(struct link *link, struct calls *calls, const char *
 	start_over(link, calls);
 }
 
-/* Events say that something happened; the endpoint says how matters stand now. */
 static void take_events(struct link *link, struct calls *calls)
 {
-	struct kxs_endpoint_info info = { .state = KXS_ENDPOINT_REFUSED };
-	char ending[TROUBLE_MAX] = "";
+	char ending[STATUS_MAX] = "";
 	struct kxs_event event;
 
 	while (!kxs_next_event(link->socket, &event, 0)) {
@@ -163,41 +168,59 @@ static void take_events(struct link *link, struct calls *calls)
 	}
 	if (ending[0])
 		lose_connection(link, calls, ending);
-	else if (link->state == LINK_READY)
-		return;
+	/* A socket that was refused for good is always ready, with that error. */
+	if (!link->has_directory)
+		link->watched = endpoint_of(link).state != KXS_ENDPOINT_REFUSED;
+}
 
-	kxs_get_endpoint(link->socket, link->endpoint_id, &info);
-	if (info.state == KXS_ENDPOINT_CONNECTED)
-		link->state = LINK_ASKING;
-	else if (info.state == KXS_ENDPOINT_REFUSED)
-		link->state = LINK_REFUSED;
-	else
-		link->state = info.last_failure.retry_ms > SOON_MS ? LINK_SHUNNED : LINK_DOWN;
-	kxs_reason_text(&info.last_failure, link->trouble, sizeof(link->trouble));
-	token_explain(link->token, link->endpoint, info.last_failure.cause, link->trouble,
-		      sizeof(link->trouble));
+static enum outlook outlook_of(const struct link *link, const struct kxs_endpoint_info *info)
+{
+	if (link->bad_answer || info->state == KXS_ENDPOINT_REFUSED)
+		return OUTLOOK_NONE;
+	if (info->state == KXS_ENDPOINT_CONNECTED || !info->last_failure.cause)
+		return OUTLOOK_ANSWER_DUE;
+	return info->last_failure.retry_ms > SOON_MS ? OUTLOOK_NONE : OUTLOOK_RETRY_SOON;
+}
+
+enum outlook link_outlook(const struct link *link)
+{
+	const struct kxs_endpoint_info info = endpoint_of(link);
+
+	return outlook_of(link, &info);
+}
+
+const char *link_status_text(const struct link *link, char text[STATUS_MAX])
+{
+	const struct kxs_endpoint_info info = endpoint_of(link);
+
+	if (link->bad_answer)
+		return link->bad_answer;
+	if (outlook_of(link, &info) == OUTLOOK_ANSWER_DUE)
+		return "has not said what it offers";
+	kxs_reason_text(&info.last_failure, text, STATUS_MAX);
+	token_explain(link->token, link->endpoint, info.last_failure.cause, text, STATUS_MAX);
+	return text;
 }
 
 /* A try that is under way may have been turned away before the server came back. */
 void link_await_fresh_try(struct link *link, struct calls *calls)
 {
-	struct kxs_endpoint_info info = {};
+	const struct kxs_endpoint_info info = endpoint_of(link);
+	bool down = !link->has_directory && outlook_of(link, &info) == OUTLOOK_RETRY_SOON;
 
-	if (link->state == LINK_DOWN) {
+	if (down) {
 		int state = cancel_disable();
 
-		kxs_get_endpoint(link->socket, link->endpoint_id, &info);
 		take_events(link, calls);
 		cancel_restore(state);
 	}
-	link->tries_awaited = info.state == KXS_ENDPOINT_CONNECTING ? 2 : 1;
+	link->tries_awaited = down && info.state == KXS_ENDPOINT_CONNECTING ? 2 : 1;
 }
 
 struct pollfd link_interest(const struct link *link)
 {
-	/* A socket that was refused for good is always ready, with that error. */
 	return (struct pollfd){
-		.fd = link->state == LINK_REFUSED ? -1 : xs_fd(link->socket),
+		.fd = link->watched ? xs_fd(link->socket) : -1,
 		.events = POLLIN | POLLPRI | (link->must_ask || link->full ? POLLOUT : 0),
 	};
 }
@@ -211,7 +234,7 @@ static void take_ready(struct link *link, short revents, struct calls *calls)
 		if (link->must_ask)
 			ask(link);
 	}
-	if (!(revents & POLLIN) || link->state == LINK_REFUSED)
+	if (!(revents & POLLIN) || !link->watched)
 		return;
 	/* To ask for a message that is not there costs a system call: expect only what is owed. */
 	for (int expected = link->owed ?: 1; expected && take_message(link, calls); expected--)

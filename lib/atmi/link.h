@@ -9,14 +9,13 @@
 #include "calls.h"
 #include "token.h"
 
-#define TROUBLE_MAX 1024
+#define STATUS_MAX 1024
 
-enum link_state {
-	LINK_ASKING,		/* connected, or on the first try: a directory should come */
-	LINK_READY,		/* it has the directory of this connection */
-	LINK_DOWN,		/* it is dialled again soon */
-	LINK_SHUNNED,		/* not soon: it has told us to wait, or is no ATMI server */
-	LINK_REFUSED,		/* never */
+/* What a caller that lacks the server's directory may hope for. */
+enum outlook {
+	OUTLOOK_ANSWER_DUE,	/* connected, or on the first try: a directory should come */
+	OUTLOOK_RETRY_SOON,
+	OUTLOOK_NONE,		/* it has refused, has told us to wait, or is no ATMI server */
 };
 
 struct offer {
@@ -30,8 +29,9 @@ struct link {
 	int linger_ms;
 	const struct token *token;
 	char endpoint[KXS_ENDPOINT_MAX];
-	enum link_state state;
-	char trouble[TROUBLE_MAX];	/* why it is down or shunned, in printable words */
+	bool has_directory;		/* of the present connection */
+	const char *bad_answer;		/* what was wrong with what came in its place */
+	bool watched;			/* false once nothing more can happen on the socket */
 	int tries_awaited;		/* until one that began in the present search has failed */
 	bool full;			/* its queue had no room, and has shown none since */
 	bool must_ask;			/* the query has yet to be sent */
@@ -42,7 +42,7 @@ struct link {
 	struct offer offers[SERVICES_MAX];
 };
 
-/* A link whose next try is further off than this is shunned. */
+/* No call waits for a next try that is further off than this. */
 #define SOON_MS 1000
 
 int link_open(struct link *link, void *context, struct calls *calls);
@@ -51,6 +51,10 @@ void link_close(struct link *link);
 /* What to poll its socket for, and what to do about the result. */
 struct pollfd link_interest(const struct link *link);
 void link_serve(struct link *link, short revents, struct calls *calls);
+
+/* Both are for a link with no directory, and ask the module. */
+enum outlook link_outlook(const struct link *link);
+const char *link_status_text(const struct link *link, char text[STATUS_MAX]);
 
 void link_await_fresh_try(struct link *link, struct calls *calls);
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xatmi.h>
@@ -131,12 +130,29 @@ enum verdict listener_receive(struct caller *caller, struct message *message)
 	return channel_receive(listener.socket, message);
 }
 
+static bool find_peer(const struct caller *caller, struct kxs_peer_info *info)
+{
+	return listener.socket && !kxs_next_peer(listener.socket, caller->peer - 1, info) &&
+	       info->id == caller->peer;
+}
+
+bool listener_is_connected(const struct caller *caller)
+{
+	struct kxs_peer_info info;
+
+	return find_peer(caller, &info) && info.state != KXS_PEER_GONE;
+}
+
+void listener_drop(const struct caller *caller)
+{
+	kxs_drop_peer(listener.socket, caller->peer, NULL);
+}
+
 static bool is_backlogged(const struct caller *caller)
 {
 	struct kxs_peer_info info;
 
-	return !kxs_next_peer(listener.socket, caller->peer - 1, &info) &&
-	       info.id == caller->peer && info.traffic.tx_queued_bytes > LARGE_BACKLOG;
+	return find_peer(caller, &info) && info.traffic.tx_queued_bytes > LARGE_BACKLOG;
 }
 
 int listener_send(const struct caller *caller, const struct header *header, const void *body)
@@ -154,25 +170,4 @@ int listener_send(const struct caller *caller, const struct header *header, cons
 uint64_t listener_session(const struct caller *caller)
 {
 	return listener.first_session + caller->peer;
-}
-
-bool listener_next_caller(struct caller *caller)
-{
-	struct kxs_peer_info info;
-	uint32_t number;
-
-	if (!listener.socket || kxs_next_peer(listener.socket, caller->peer, &info))
-		return false;
-	caller->peer = info.id;
-	caller->identity_len = info.identity_len;
-	memcpy(caller->identity, info.identity, info.identity_len);
-	if (info.identity_len)
-		return true;
-
-	/* XREP knows an unnamed peer by a 0 byte and its number. */
-	number = htobe32(info.id);
-	caller->identity[0] = 0;
-	memcpy(caller->identity + 1, &number, sizeof(number));
-	caller->identity_len = 1 + sizeof(number);
-	return true;
 }

@@ -32,7 +32,7 @@ int listener_send(const struct caller *caller, const struct header *header, cons
 /* Names one connection of one run of this server. */
 uint64_t listener_session(const struct caller *caller);
 
-/* Steps through the connected clients, from a zeroed @caller. False after the last. */
-bool listener_next_caller(struct caller *caller);
+bool listener_is_connected(const struct caller *caller);
+void listener_drop(const struct caller *caller);
 
 #endif

@@ -4,7 +4,7 @@
  *
  * A turn takes one event. epoll puts an fd that is still ready behind the others, so a busy fd
  * starves nothing. An event names its poller by fd and serial number, never by address: callbacks
- * delete pollers, and reuse fd numbers, while an event is in hand.
+ * delete pollers, and reuse fd numbers, while an event is handled.
  */
 #include <errno.h>
 #include <stdbool.h>

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <xatmi.h>
 
-#include "../cancel_state.h"
 #include "clock.h"
 #include "error.h"
 #include "route.h"
+#include "lib/base/cancel_state.h"
 
 enum { NO_ROOM = -2 };
 
@@ -68,25 +68,23 @@ static int send_on(struct link *link, struct calls *calls, struct header *header
 	return NO_ROOM;
 }
 
-static const char *standing(struct link *link, const char *service)
+static const char *status_text(struct link *link, const char *service, char text[STATUS_MAX])
 {
-	if (link->state == LINK_ASKING)
-		return "has not said what it offers";
-	if (link->state != LINK_READY)
-		return link->trouble;
+	if (!link->has_directory)
+		return link_status_text(link, text);
 	return link_offer(link, service) ? "its queue is full" : "does not offer it";
 }
 
 static int give_up(const struct search *search, int code, const char *what)
 {
-	char text[DETAIL_MAX];
+	char text[DETAIL_MAX], status[STATUS_MAX];
 	size_t len = 0;
 
 	for (int i = 0; i < search->client->link_count && len < sizeof(text); i++) {
 		struct link *link = &search->client->links[i];
 
 		len += snprintf(text + len, sizeof(text) - len, "; %s: %s", link->endpoint,
-				standing(link, search->service));
+				status_text(link, search->service, status));
 	}
 	return fail(code, "%s %s%s", what, search->service, text);
 }
@@ -101,10 +99,11 @@ static int64_t worth_waiting(const struct search *search)
 
 	for (int i = 0; i < search->client->link_count; i++) {
 		struct link *link = &search->client->links[i];
+		enum outlook outlook = link->has_directory ? OUTLOOK_NONE : link_outlook(link);
 
-		if (link->state == LINK_ASKING || link_offer(link, search->service))
+		if (outlook == OUTLOOK_ANSWER_DUE || link_offer(link, search->service))
 			return search->deadline;
-		if (link->state == LINK_DOWN && link->tries_awaited &&
+		if (outlook == OUTLOOK_RETRY_SOON && link->tries_awaited &&
 		    ms_until(search->end_of_grace) && !(search->flags & TPNOBLOCK))
 			until = search->end_of_grace;
 	}
@@ -119,7 +118,7 @@ static void start_grace(struct search *search)
 }
 
 /* No server can take the call now. Returns how long to wait for that to change, or fails. */
-static int patience(struct search *search, bool quiet, int *timeout_ms)
+static int next_timeout(struct search *search, bool quiet, int *timeout_ms)
 {
 	int64_t until;
 
@@ -163,7 +162,7 @@ int route_call(struct client *client, struct header *header, const char *body, l
 		timeout_ms = 0;
 		if (link)
 			result = send_on(link, &client->calls, header, body, flags);
-		else if (busy < 0 || patience(&search, !busy, &timeout_ms))
+		else if (busy < 0 || next_timeout(&search, !busy, &timeout_ms))
 			result = -1;
 	}
 	client->has_searched = true;

@@ -5,6 +5,7 @@
 #include "error.h"
 #include "server.h"
 #include "services.h"
+#include "watchers.h"
 
 static struct service table[SERVICES_MAX];
 static int count;
@@ -27,9 +28,10 @@ void services_clear(void)
 {
 	count = 0;
 	withdrawn = false;
+	watchers_clear();
 }
 
-void services_tell(const struct caller *caller, uint64_t id)
+static void send_directory(const struct caller *caller, uint64_t id)
 {
 	const struct header header = {
 		.kind = KIND_DIRECTORY,
@@ -45,18 +47,24 @@ void services_tell(const struct caller *caller, uint64_t id)
 	listener_send(caller, &header, names);
 }
 
-static void tell_everyone(void)
+void services_tell(const struct caller *caller, uint64_t id)
 {
-	struct caller caller = {};
+	/* A client that would miss the changes had better connect again. */
+	if (watchers_add(caller))
+		send_directory(caller, id);
+	else
+		listener_drop(caller);
+}
 
-	while (listener_next_caller(&caller))
-		services_tell(&caller, 0);
+static void send_change(const struct caller *caller)
+{
+	send_directory(caller, 0);
 }
 
 void services_withdraw(void)
 {
 	withdrawn = true;
-	tell_everyone();
+	watchers_for_each(send_change);
 }
 
 int tpadvertise_full(char *svc_nm, void (*p_func)(TPSVCINFO *), char *fn_nm)
@@ -82,7 +90,7 @@ int tpadvertise_full(char *svc_nm, void (*p_func)(TPSVCINFO *), char *fn_nm)
 	*service = (struct service){ .function = p_func };
 	strcpy(service->name, svc_nm);
 	snprintf(service->function_name, sizeof(service->function_name), "%s", fn_nm ?: svc_nm);
-	tell_everyone();
+	watchers_for_each(send_change);
 	return 0;
 }
 
@@ -97,6 +105,6 @@ int tpunadvertise(char *svcname)
 	if (!service)
 		return fail(TPENOENT, "%s is not advertised", svcname);
 	*service = table[--count];
-	tell_everyone();
+	watchers_for_each(send_change);
 	return 0;
 }

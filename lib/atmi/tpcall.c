@@ -73,7 +73,7 @@ static struct call *await(struct client *client, struct call *call, long flags, 
 static int fail_in_server(const struct call *call)
 {
 	const char *why = call->reply.body ?: "no memory for the reason";
-	char words[TROUBLE_MAX];
+	char words[STATUS_MAX];
 
 	/* A reply that a link made up has no kind, and is printable already. */
 	if (call->reply.header.kind) {

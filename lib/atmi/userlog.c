@@ -12,8 +12,8 @@
 #include <unistd.h>
 #include <userlog.h>
 
-#include "../cancel_state.h"
 #include "error.h"
+#include "lib/base/cancel_state.h"
 
 /* One system call, so that the lines of several threads and processes do not mix. */
 static int write_line(int fd, char *prefix, char *text)

@@ -6,17 +6,34 @@
 #ifndef KXS_BRIDGE_H
 #define KXS_BRIDGE_H
 
-#include "../endpoint_parse.h"
+#include <pthread.h>
 
-struct kxs_context;
-struct kxs_socket;
+#include "lib/net/endpoint_parse.h"
 
-/* One xs_bind() or xs_connect(). */
+/* All that the bridge knows of a context, */
+struct bridge_context {
+	int fd;
+	uint32_t features;		/* the module's */
+	pthread_mutex_t lock;		/* guards what follows */
+	struct kxs_bridge *bridge;	/* NULL until an endpoint needs it */
+};
+
+/* and of a socket. */
+struct bridge_socket {
+	struct bridge_context *context;
+	int fd;
+	enum kxs_type type;
+};
+
+/* One bind or connect. */
 struct endpoint_request {
-	struct kxs_socket *socket;
+	const struct bridge_socket *socket;
 	struct endpoint_spec spec;
 	struct kxs_endpoint_args args;
 };
+
+/* Starts no thread yet. */
+void bridge_init(struct bridge_context *context, int fd, uint32_t features);
 
 /* Each makes an endpoint, in the module too. They return 0, or -1 with errno set. */
 int bridge_listen(struct endpoint_request *request);
@@ -24,12 +41,12 @@ int bridge_dial(struct endpoint_request *request);
 int bridge_multicast(struct endpoint_request *request);
 
 /* Call after KXS_IOC_SHUTDOWN. On return the endpoint's address is free to be bound again. */
-void bridge_close_endpoint(struct kxs_socket *socket, uint32_t id);
+void bridge_close_endpoint(const struct bridge_socket *socket, uint32_t id);
 
 /* Call before KXS_IOC_CLOSE. On return the socket's addresses are free to be bound again. */
-void kxs_bridge_close_socket(struct kxs_socket *socket);
+void bridge_close_socket(const struct bridge_socket *socket);
 
 /* Call once KXS_IOC_TERM has succeeded. Ends the thread, if any, and frees all it holds. */
-void kxs_bridge_stop(struct kxs_context *context);
+void bridge_stop(struct bridge_context *context);
 
 #endif

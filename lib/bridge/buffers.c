@@ -7,10 +7,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "../internal.h"
+#include "lib/base/device.h"
 #include "buffers.h"
-#include "core.h"
-#include "settings.h"
+#include "internal.h"
 
 #define KIB			1024
 #define SMALL_ALLOWANCE_KIB	(256 * KIB)
@@ -85,18 +84,18 @@ static uint32_t growth_of(const struct buffers *buffers)
 	return MIN(bytes, INT32_MAX);
 }
 
-int buffers_plan(struct kxs_socket *owner, bool tcp, struct buffers *buffers)
+int buffers_plan(const struct bridge_socket *owner, bool tcp, struct buffers *buffers)
 {
 	int allowance, probe;
 	uint64_t bytes;
 
 	*buffers = (struct buffers){ .tcp = tcp, .chunk = BRIDGE_CHUNK };
-	if (read_int_option(owner, KXS_OPT_SNDBUF, &buffers->sndbuf) ||
-	    read_int_option(owner, KXS_OPT_RCVBUF, &buffers->rcvbuf))
+	if (kxs_get_int_option(owner->fd, KXS_OPT_SNDBUF, &buffers->sndbuf) ||
+	    kxs_get_int_option(owner->fd, KXS_OPT_RCVBUF, &buffers->rcvbuf))
 		return -1;
 	if (!(owner->context->features & KXS_FEATURE_BUFFERS))
 		return 0;
-	if (read_int_option(owner, KXS_OPT_ALLOWANCE, &allowance))
+	if (kxs_get_int_option(owner->fd, KXS_OPT_ALLOWANCE, &allowance))
 		return -1;
 	buffers->small = allowance < SMALL_ALLOWANCE_KIB;
 	buffers->chunk = buffers->small ? SMALL_CHUNK : USUAL_CHUNK;

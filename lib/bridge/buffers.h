@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct kxs_socket;
+struct bridge_socket;
 
 struct buffers {
 	int sndbuf, rcvbuf;	/* the program's own choices, or 0 */
@@ -21,7 +21,7 @@ struct buffers {
 };
 
 /* Returns 0, or -1 with errno set. */
-int buffers_plan(struct kxs_socket *owner, bool tcp, struct buffers *buffers);
+int buffers_plan(const struct bridge_socket *owner, bool tcp, struct buffers *buffers);
 
 void buffers_set_unconnected(const struct buffers *buffers, int fd);
 void buffers_set_connected(const struct buffers *buffers, int fd);

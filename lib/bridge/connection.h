@@ -2,7 +2,7 @@
 #ifndef KXS_BRIDGE_CONNECTION_H
 #define KXS_BRIDGE_CONNECTION_H
 
-#include "core.h"
+#include "internal.h"
 #include "settings.h"
 
 /*

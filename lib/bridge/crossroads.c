@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "../part.h"
+#include "lib/base/part.h"
 #include "framing.h"
 
 #define LONG_LENGTH	0xff

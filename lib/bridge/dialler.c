@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "../internal.h"
-#include "address.h"
+#include "lib/base/error.h"
+#include "lib/net/address.h"
 #include "connection.h"
 #include "lookup.h"
 #include "pipe.h"

@@ -34,7 +34,7 @@ struct decoder {
 	uint32_t body_left;
 	bool more;
 	bool awaits_greeting;	/* peer is not yet complete */
-	bool checks_opening;	/* the connection's first two bytes are yet to be judged */
+	bool checks_opening;	/* the connection's first two bytes are yet to be checked */
 	uint8_t header_len;
 	uint8_t carry_len;
 	uint8_t header[10];

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../internal.h"
-#include "address.h"
+#include "lib/base/error.h"
+#include "lib/net/address.h"
 #include "ipc_path.h"
 
 /* With no folder of its own, which would be gone when the path is bound again. */

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "../endpoint_parse.h"
+#include "lib/net/endpoint_parse.h"
 
 struct ipc_path {
 	char *absolute;		/* NULL: we own no file */

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../internal.h"
-#include "address.h"
+#include "lib/base/error.h"
+#include "lib/net/address.h"
 #include "connection.h"
 #include "ipc_path.h"
 

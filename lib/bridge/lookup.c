@@ -7,7 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "address.h"
+#include "lib/net/address.h"
 #include "lookup.h"
 
 /* For each context. Clients of one name share a thread, and further names wait their turn. */

@@ -3,7 +3,7 @@
 #ifndef KXS_BRIDGE_LOOKUP_H
 #define KXS_BRIDGE_LOOKUP_H
 
-#include "core.h"
+#include "internal.h"
 
 #define LOOKUP_ADDRESSES_MAX 32
 

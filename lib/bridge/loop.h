@@ -11,8 +11,8 @@
 #include <stdint.h>
 #include <sys/epoll.h>
 
-#include "../compiler.h"
-#include "../deadline.h"
+#include "lib/base/compiler.h"
+#include "lib/base/deadline.h"
 #include "list.h"
 
 #define LOOP_BATCH 64

@@ -7,11 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "../compiler.h"
-#include "../internal.h"
-#include "../local_address.h"
+#include "lib/base/compiler.h"
+#include "lib/base/device.h"
+#include "lib/net/local_address.h"
 #include "multicast.h"
-#include "settings.h"
 
 /* Beside the drop-in, which is one folder below libkxs. The plug-in is never unloaded. */
 static const struct multicast_plugin *load_plugin(void)
@@ -82,14 +81,14 @@ void multicast_close(struct multicast *multicast)
 	multicast->plugin->close(multicast->channel);
 }
 
-static int read_config(struct kxs_socket *socket, struct channel_config *config)
+static int read_config(const struct bridge_socket *socket, struct channel_config *config)
 {
-	return read_int_option(socket, KXS_OPT_RATE, &config->rate_kbit) ?:
-	       read_int_option(socket, KXS_OPT_RECOVERY_IVL, &config->recovery_ms) ?:
-	       read_int_option(socket, KXS_OPT_MULTICAST_HOPS, &config->hops) ?:
-	       read_int_option(socket, KXS_OPT_SNDBUF, &config->sndbuf) ?:
-	       read_int_option(socket, KXS_OPT_RCVBUF, &config->rcvbuf) ?:
-	       read_int_option(socket, KXS_TOS, &config->tos);
+	return kxs_get_int_option(socket->fd, KXS_OPT_RATE, &config->rate_kbit) ?:
+	       kxs_get_int_option(socket->fd, KXS_OPT_RECOVERY_IVL, &config->recovery_ms) ?:
+	       kxs_get_int_option(socket->fd, KXS_OPT_MULTICAST_HOPS, &config->hops) ?:
+	       kxs_get_int_option(socket->fd, KXS_OPT_SNDBUF, &config->sndbuf) ?:
+	       kxs_get_int_option(socket->fd, KXS_OPT_RCVBUF, &config->rcvbuf) ?:
+	       kxs_get_int_option(socket->fd, KXS_TOS, &config->tos);
 }
 
 /* OpenPGM would first ask the name server about an interface's name, and fail if that is down. */
@@ -126,7 +125,7 @@ int bridge_multicast(struct endpoint_request *request)
 	const char *why;
 
 	if (!config.sender && type != KXS_SUB && type != KXS_XSUB)
-		return kxs_fail_because(ENOCOMPATPROTO,
+		return kxs_fail_because(KXS_ERRNO_INCOMPATIBLE,
 					"Multicast is only for publishers and subscribers");
 	opened.plugin = load_plugin();
 	if (!opened.plugin)

@@ -7,7 +7,7 @@
 #ifndef KXS_BRIDGE_MULTICAST_H
 #define KXS_BRIDGE_MULTICAST_H
 
-#include "core.h"
+#include "internal.h"
 #include "multicast_plugin.h"
 
 #define PACKET_HEADER		2

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "../part.h"
+#include "lib/base/part.h"
 #include "multicast.h"
 #include "pipe.h"
 
@@ -98,7 +98,7 @@ static int send_some(struct sender *sender)
 	return rest_ms;
 }
 
-static void pump(struct sender *sender)
+static void transmit(struct sender *sender)
 {
 	struct loop *loop = &sender->multicast.bridge->loop;
 	int rest_ms = send_some(sender), error;
@@ -122,12 +122,12 @@ static void pipe_ready(struct watch *pipe, uint32_t events)
 	if (events & (EPOLLHUP | EPOLLERR))
 		end_sender(sender, ending_closed);
 	else
-		pump(sender);
+		transmit(sender);
 }
 
 static void resume(struct timer *timer)
 {
-	pump(container_of(timer, struct sender, resume));
+	transmit(container_of(timer, struct sender, resume));
 }
 
 static void serve_receivers(struct multicast *multicast)

@@ -3,7 +3,7 @@
 #ifndef KXS_BRIDGE_PIPE_H
 #define KXS_BRIDGE_PIPE_H
 
-#include "core.h"
+#include "internal.h"
 
 /* Why a try or a connection ended. */
 struct ending {

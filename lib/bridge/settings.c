@@ -4,28 +4,25 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-#include "../internal.h"
+#include "lib/base/device.h"
+#include "bridge.h"
 #include "settings.h"
 
 #define KEEPALIVE_PROBES	3
 #define KEEPALIVE_SECONDS_MAX	32767
 
-int read_int_option(struct kxs_socket *socket, enum kxs_option name, int *value)
-{
-	return kxs_get_option(socket->fd, name, value, &(size_t){ sizeof(*value) });
-}
-
-int read_stream_settings(struct kxs_socket *socket, bool tcp, struct stream_settings *settings)
+int read_stream_settings(const struct bridge_socket *socket, bool tcp,
+			 struct stream_settings *settings)
 {
 	size_t len = sizeof(settings->identity.bytes);
 
 	if (kxs_get_option(socket->fd, KXS_OPT_IDENTITY, settings->identity.bytes, &len) ||
 	    buffers_plan(socket, tcp, &settings->buffers) ||
-	    read_int_option(socket, KXS_OPT_BACKLOG, &settings->backlog) ||
-	    read_int_option(socket, KXS_TOS, &settings->tos) ||
-	    read_int_option(socket, KXS_OPT_KEEPALIVE, &settings->keepalive) ||
-	    read_int_option(socket, KXS_HEARTBEAT_IVL, &settings->heartbeat_ivl) ||
-	    read_int_option(socket, KXS_HEARTBEAT_TIMEOUT, &settings->heartbeat_timeout))
+	    kxs_get_int_option(socket->fd, KXS_OPT_BACKLOG, &settings->backlog) ||
+	    kxs_get_int_option(socket->fd, KXS_TOS, &settings->tos) ||
+	    kxs_get_int_option(socket->fd, KXS_OPT_KEEPALIVE, &settings->keepalive) ||
+	    kxs_get_int_option(socket->fd, KXS_HEARTBEAT_IVL, &settings->heartbeat_ivl) ||
+	    kxs_get_int_option(socket->fd, KXS_HEARTBEAT_TIMEOUT, &settings->heartbeat_timeout))
 		return -1;
 	settings->identity.len = len;
 	settings->framing = &crossroads_framing;

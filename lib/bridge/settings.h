@@ -6,7 +6,7 @@
 #include "buffers.h"
 #include "framing.h"
 
-struct kxs_socket;
+struct bridge_socket;
 
 /* For tcp:// and ipc://. */
 struct stream_settings {
@@ -19,9 +19,9 @@ struct stream_settings {
 	struct identity identity;
 };
 
-/* Both return 0, or -1 with errno set. */
-int read_int_option(struct kxs_socket *socket, enum kxs_option name, int *value);
-int read_stream_settings(struct kxs_socket *socket, bool tcp, struct stream_settings *settings);
+/* Returns 0, or -1 with errno set. */
+int read_stream_settings(const struct bridge_socket *socket, bool tcp,
+			 struct stream_settings *settings);
 
 /* A new non-blocking socket that has the settings; or -1 with errno set. */
 int open_stream(const struct stream_settings *settings, int family);

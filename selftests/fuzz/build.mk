@@ -27,7 +27,7 @@ $(FUZZERS): $(B)/fuzz/%: $(call fuzzed,selftests/fuzz/targets/%.c selftests/unit
 $(addprefix $(B)/fuzz/,offer reject records queue trie): $(call fuzzed,$(MODEL_SOURCES))
 $(B)/fuzz/framing $(B)/fuzz/pgm: $(call fuzzed,lib/bridge/crossroads.c)
 $(B)/fuzz/pgm: $(call fuzzed,lib/bridge/multicast_receiver.c)
-$(B)/fuzz/endpoint: $(call fuzzed,lib/endpoint_parse.c)
+$(B)/fuzz/endpoint: $(call fuzzed,lib/net/endpoint_parse.c)
 $(B)/fuzz/atmi: $(call fuzzed,lib/atmi/message.c)
 
 test-needs-fuzz: $(FUZZERS)

@@ -27,7 +27,8 @@ uapi_is_the_same_for_32_bit_programs() {
 }
 
 all_of_the_uapi_is_recorded() {
-	diff <(sed 's/ == .*//' $baselines/uapi.txt) <(awk -f $baselines/facts.awk uapi/kxs.h) ||
+	diff <(sed 's/ == .*//' $baselines/uapi.txt | sort) \
+		<(awk -f $baselines/facts.awk uapi/*.h | sort) ||
 		fail "If this only adds to the uapi, run: make abi-baselines"
 }
 
@@ -41,7 +42,8 @@ breaks_are_noticed() {
 
 	for edit in 's/__u16 port/__u8 port/' 's/(KXS_IOC_TYPE, 24)/(KXS_IOC_TYPE, 25)/' \
 		'/KXS_EVENT_REFUSED,/d'; do
-		sed "$edit" uapi/kxs.h >"$scratch/kxs.h"
+		cp uapi/*.h "$scratch"
+		sed -i "$edit" "$scratch"/*.h
 		expect_status 1 uapi_matches "$scratch/kxs.h"
 	done
 	# abidiff's status: 4 for a change, and 8 more if it surely breaks programs.

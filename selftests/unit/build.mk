@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
 
-$(B)/selftests/unit/text: $(call sanitized,lib/text.c lib/names.c lib/error.c)
-$(B)/selftests/unit/msg: $(call sanitized,lib/msg.c lib/error.c)
+$(B)/selftests/unit/text: $(call sanitized,lib/core/text.c lib/core/names.c lib/base/error.c \
+					    lib/net/address.c)
+$(B)/selftests/unit/msg: $(call sanitized,lib/xs/msg.c lib/core/msg.c lib/base/error.c)
 
 TEST_PACKAGES += g++
 
-$(B)/selftests/unit/endpoint_parse: $(call sanitized,lib/endpoint_parse.c)
+$(B)/selftests/unit/endpoint_parse: $(call sanitized,lib/net/endpoint_parse.c)
 $(B)/selftests/unit/framing: $(call sanitized,lib/bridge/crossroads.c)
 
 include selftests/unit/model/sources.mk

@@ -3,8 +3,8 @@
 #include <arpa/inet.h>
 #include <kselftest_harness.h>
 
-#include "lib/compiler.h"
-#include "lib/endpoint_parse.h"
+#include "lib/base/compiler.h"
+#include "lib/net/endpoint_parse.h"
 
 enum { CONNECT, BIND };
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "lib/bridge/framing.h"
-#include "lib/part.h"
+#include "lib/base/part.h"
 
 #define ROOM 65536
 #define TEXT(literal) ((struct span){ (const uint8_t *)(literal), sizeof(literal) - 1 })

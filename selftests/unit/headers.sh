@@ -13,7 +13,7 @@ compile_each_header() {
 }
 
 declared_calls() {
-	grep -ohP '^(?!typedef)[a-z].*?\b\Kk?xs_\w+(?=\()' lib/include/xs/{xs,kxs}.h | sort
+	grep -ohP '^(?!typedef)[a-z].*?\b\Kk?xs_\w+(?=\()' lib/include/xs/{xs,kxs,kxs_calls}.h | sort
 }
 
 headers_compile_alone_as_c99() {

@@ -4,7 +4,9 @@
 #include <pthread.h>
 #include <sanitizer/lsan_interface.h>
 
-#include "lib/msg.h"
+#include <xs/xs.h>
+
+#include "lib/core/msg.h"
 
 static void count_release(void *data, void *released)
 {

@@ -132,9 +132,9 @@ values_are_completed() {
 each_cause_has_a_remedy() {
 	local names
 
-	names=$(sed -n 's/^\t\[KXS_CAUSE_[A-Z_]*\] = { "\([a-z-]*\)".*/\1/p' lib/names.c)
+	names=$(sed -n 's/^\t*\[KXS_CAUSE_[A-Z_]*\] = "\([a-z-]*\)".*/\1/p' uapi/kxs_names.h)
 	# All but LAST_DECISION, which is a bound and no cause.
-	expect_equal "$(wc -w <<<"$names")" $(($(grep -cP '^\tKXS_CAUSE_' uapi/kxs.h) - 1))
+	expect_equal "$(wc -w <<<"$names")" $(($(grep -cP '^\tKXS_CAUSE_' uapi/kxs_types.h) - 1))
 	for name in ${names#none}; do
 		grep -q "^| \`$name\` |" Documentation/troubleshooting.md || fail "$name has none"
 	done

@@ -24,7 +24,7 @@ static int type_named(const char *name)
 static int state_named(const char *name)
 {
 	for (int state = KXS_ENDPOINT_LISTENING; state <= KXS_ENDPOINT_REFUSED; state++) {
-		if (!strcasecmp(name, endpoint_state_name(state)))
+		if (!strcasecmp(name, kxs_name_of_endpoint_state(state)))
 			return state;
 	}
 	usage_error("'%s' is not listening, connecting, connected, waiting or refused", name);

@@ -137,7 +137,7 @@ static void put_endpoint(const struct kxs_endpoint_info *endpoint)
 	put_number("id", endpoint->id);
 	put_string("endpoint", endpoint->text);
 	put_bool("bound", endpoint->bound);
-	put_string("state", endpoint_state_name(endpoint->state));
+	put_string("state", kxs_name_of_endpoint_state(endpoint->state));
 	put_address("address", &endpoint->addr);
 	put_counters(endpoint_counters, endpoint);
 	put_failure("last_failure", endpoint);
@@ -151,7 +151,7 @@ static void put_peer(const struct peer *peer)
 	begin(NULL, '{');
 	put_number("id", info->id);
 	put_number("endpoint_id", info->endpoint);
-	put_string("state", peer_state_name(info->state));
+	put_string("state", kxs_name_of_peer_state(info->state));
 	put_string("type", kxs_type_name(info->type));
 	put_address("address", &info->addr);
 	put_bytes("identity", "identity_hex", info->identity, info->identity_len);

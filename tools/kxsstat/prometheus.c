@@ -114,7 +114,7 @@ static void end_with_state(const struct metric *metric __attribute__((unused)),
 {
 	uint32_t cause = endpoint->last_failure.cause;
 
-	add_label("state", endpoint_state_name(endpoint->state));
+	add_label("state", kxs_name_of_endpoint_state(endpoint->state));
 	add_label("last_failure", cause ? kxs_cause_name(cause) : "");
 	end_sample(1);
 }

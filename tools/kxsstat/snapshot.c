@@ -221,28 +221,3 @@ double failure_age(const struct kxs_endpoint_info *endpoint)
 	/* The clock may have been set back. */
 	return MAX(now.tv_sec + now.tv_nsec / 1e9 - endpoint->failed_ns / 1e9, 0);
 }
-
-const char *endpoint_state_name(enum kxs_endpoint_state state)
-{
-	static const char * const names[] = {
-		[KXS_ENDPOINT_LISTENING] = "listening",
-		[KXS_ENDPOINT_CONNECTING] = "connecting",
-		[KXS_ENDPOINT_CONNECTED] = "connected",
-		[KXS_ENDPOINT_WAITING] = "waiting",
-		[KXS_ENDPOINT_REFUSED] = "refused",
-	};
-
-	return state && state < ARRAY_SIZE(names) ? names[state] : "unknown";
-}
-
-const char *peer_state_name(enum kxs_peer_state state)
-{
-	static const char * const names[] = {
-		[KXS_PEER_AWAITED] = "awaited",
-		[KXS_PEER_CONNECTED] = "connected",
-		[KXS_PEER_CLOSING] = "closing",
-		[KXS_PEER_GONE] = "gone",
-	};
-
-	return state && state < ARRAY_SIZE(names) ? names[state] : "unknown";
-}

@@ -9,6 +9,8 @@
 
 #include <xs/kxs.h>
 
+#include "uapi/kxs_names.h"
+
 /* Per second, since the snapshot before. */
 struct rates {
 	double sent;
@@ -60,8 +62,5 @@ const struct kxs_endpoint_info *endpoint_of(const struct socket *socket, const s
 
 /* Seconds since its last failure; negative if the module is too old to say. */
 double failure_age(const struct kxs_endpoint_info *endpoint);
-
-const char *endpoint_state_name(enum kxs_endpoint_state state);
-const char *peer_state_name(enum kxs_peer_state state);
 
 #endif

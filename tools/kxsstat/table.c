@@ -95,8 +95,8 @@ static void put_traffic(struct table *table, const struct kxs_traffic *traffic,
 static const char *state_of(const struct kxs_endpoint_info *endpoint, const struct peer *peer)
 {
 	if (peer && (!endpoint || peer->info.state != KXS_PEER_AWAITED))
-		return peer_state_name(peer->info.state);
-	return endpoint ? endpoint_state_name(endpoint->state) : "unused";
+		return kxs_name_of_peer_state(peer->info.state);
+	return endpoint ? kxs_name_of_endpoint_state(endpoint->state) : "unused";
 }
 
 static void note_counters(const struct counter *counters, const void *record)

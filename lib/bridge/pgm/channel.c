@@ -13,8 +13,8 @@
 
 #include <pgm/pgm.h>
 
-#include "../../compiler.h"
 #include "../multicast_plugin.h"
+#include "lib/base/compiler.h"
 
 #define WINDOW_PACKETS_MAX	(1 << 20)
 #define REPAIR_TRIES		50

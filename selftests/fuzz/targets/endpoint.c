@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "lib/endpoint_parse.h"
+#include "lib/net/endpoint_parse.h"
 #include "target.h"
 
 static void check_host(const struct host *host, const char *text)

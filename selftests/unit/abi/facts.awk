@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Lists, as C expressions, every number in uapi/kxs.h that a built program depends on.
+# Lists, as C expressions, every number in uapi/ that a built program depends on.
 
 { sub(/[ \t]*\/\*.*/, "") }
 

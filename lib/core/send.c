@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+/* Sending. Parts gather here, and only whole messages go to the ring or the ioctl. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "core.h"
+#include "handle.h"
+#include "ring.h"
+
+#define RING_PART_MAX	(KXS_RING_MESSAGE_MAX - KXS_PART_HEADER)
+#define GATHER_MIN	256
+#define GATHER_KEPT	65536	/* a larger buffer is freed after its message */
+
+static void gather_reset(struct kxs_gather *gather)
+{
+	if (gather->capacity > GATHER_KEPT) {
+		free(gather->stream);
+		gather->stream = NULL;
+		gather->capacity = 0;
+	}
+	gather->len = 0;
+	gather->bytes = 0;
+	gather->parts = 0;
+}
+
+static int gather_part(struct kxs_gather *gather, const void *data, size_t len)
+{
+	size_t end = gather->len + KXS_PART_SPACE(len);
+
+	if (end > gather->capacity) {
+		size_t capacity = MAX(end + GATHER_MIN, 2 * gather->capacity);
+		unsigned char *stream = realloc(gather->stream, capacity);
+
+		if (!stream)
+			return kxs_fail(ENOMEM);
+		gather->stream = stream;
+		gather->capacity = capacity;
+	}
+	kxs_part_write(gather->stream + gather->len, data, len, KXS_PART_MORE);
+	gather->len = end;
+	gather->bytes += len;
+	gather->parts++;
+	return 0;
+}
+
+static int check_limits(const struct kxs_socket *socket, size_t len, bool more)
+{
+	const struct kxs_gather *gather = &socket->tx.gather;
+
+	if (len > KXS_PART_LEN || gather->bytes + len > load_acquire(&socket->control->max_bytes))
+		return kxs_fail_because(EMSGSIZE,
+					"The message is past the module's max_message_bytes, or too large for max_user_bytes or the memory cgroup");
+	if (gather->parts + more >= load_acquire(&socket->control->max_parts))
+		return kxs_fail_because(EMSGSIZE,
+					"The message is past the module's max_message_parts");
+	return 0;
+}
+
+static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len, uint32_t flags)
+{
+	struct kxs_send_args args = {
+		.size = sizeof(args),
+		.flags = flags | KXS_IO_DONTWAIT,
+		.head_len = socket->tx.gather.len,
+		.len = len,
+		.head = (uintptr_t)socket->tx.gather.stream,
+		.data = (uintptr_t)data,
+	};
+
+	/* This is the one call that may lower the grant. */
+	socket->tx.count_limit = socket->tx.count;
+	if (!kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
+		return 0;
+	if ((errno != EAGAIN && errno != ENOBUFS) || (flags & KXS_IO_DONTWAIT))
+		return -1;
+	args.flags = flags;
+	/* Cancelled after sending its last part, a message would leave its others gathered. */
+	if (args.head_len)
+		return kxs_ioctl(socket->fd, KXS_IOC_SEND, &args);
+	return kxs_ioctl_blocking(socket->fd, KXS_IOC_SEND, &args);
+}
+
+static bool send_by_ring(struct kxs_socket *socket, const void *data, size_t len)
+{
+	const struct kxs_gather *gather = &socket->tx.gather;
+	size_t space = gather->len + KXS_PART_SPACE(len);
+	unsigned char *at;
+
+	if (!socket->tx.ring || space > KXS_RING_MESSAGE_MAX || !kxs_tx_reserve(socket, space))
+		return false;
+
+	at = kxs_tx_space(&socket->tx);
+	if (gather->len)
+		memcpy(at, gather->stream, gather->len);
+	kxs_part_write(at + gather->len, data, len, 0);
+	if (!kxs_tx_publish(socket, space))
+		kxs_burst_announce(socket, 0);
+	return true;
+}
+
+/* Only a message's first part may wait or be turned away, so it secures room for all. */
+static int secure_room(struct kxs_socket *socket, uint32_t io_flags)
+{
+	if (socket->abilities & KXS_SINGLE_PART)
+		return kxs_fail_because(EINVAL, "This type of socket sends messages of one part");
+	if (kxs_tx_reserve(socket, KXS_PART_HEADER))
+		return 0;
+	return send_by_ioctl(socket, NULL, 0, io_flags | KXS_SEND_PROBE);
+}
+
+static int send_part(struct kxs_socket *socket, const void *data, size_t len, int flags)
+{
+	uint32_t io_flags = flags & KXS_DONTWAIT ? KXS_IO_DONTWAIT : 0;
+	struct kxs_gather *gather = &socket->tx.gather;
+
+	if (check_limits(socket, len, flags & KXS_SNDMORE))
+		return -1;
+	if (flags & KXS_SNDMORE) {
+		if (!gather->parts && secure_room(socket, io_flags))
+			return -1;
+		return gather_part(gather, data, len);
+	}
+
+	if (!send_by_ring(socket, data, len) &&
+	    send_by_ioctl(socket, data, len, io_flags | (gather->parts ? KXS_SEND_PROMISED : 0)))
+		return -1;
+	gather_reset(gather);
+	return 0;
+}
+
+static OUT_OF_LINE int send_any(void *handle, const void *data, size_t len, int flags)
+{
+	struct kxs_socket *socket = kxs_socket_get(handle);
+	struct kxs_sender *tx;
+	int failed;
+
+	if (!socket)
+		return -1;
+	if (!(socket->abilities & KXS_CAN_SEND))
+		return kxs_fail_because(ENOTSUP, "This type of socket does not send");
+	if (!data && len)
+		return kxs_fail(EFAULT);
+
+	tx = &socket->tx;
+	failed = send_part(socket, data, len, flags);
+	/* After these three the program may offer the same part again. */
+	if (failed && errno != EAGAIN && errno != EINTR && errno != EFAULT)
+		gather_reset(&tx->gather);
+	tx->len_limit = tx->gather.parts ? 0 : MIN(socket->control->max_bytes, RING_PART_MAX) + 1;
+	return failed ? -1 : (int)len;
+}
+
+/* The fast path: a message of one part, for which the ring is known to have room. */
+static __always_inline int send_quickly(void *handle, const void *data, size_t len, int flags)
+{
+	struct kxs_socket *socket = handle;
+
+	if (unlikely(!kxs_handle_is(handle, KXS_MAGIC_SOCKET) || (flags & KXS_SNDMORE) || !data ||
+		     len >= socket->tx.len_limit ||
+		     (kxs_state(socket) & (KXS_STATE_TERM | KXS_STATE_BYPASS)) ||
+		     !kxs_tx_fits(&socket->tx, KXS_PART_SPACE(len))))
+		return send_any(handle, data, len, flags);
+
+	kxs_part_write(kxs_tx_space(&socket->tx), data, len, 0);
+	if (unlikely(!kxs_tx_publish(socket, KXS_PART_SPACE(len))))
+		return kxs_burst_announce(socket, len);
+	return len;
+}
+
+/* A second copy calls memcpy(), so that the one for short messages needs no stack. */
+static OUT_OF_LINE int send_long(void *handle, const void *data, size_t len, int flags)
+{
+	return send_quickly(handle, data, len, flags);
+}
+
+int kxs_send(void *handle, const void *data, size_t len, int flags)
+{
+	if (len > KXS_SHORT_MAX)
+		return send_long(handle, data, len, flags);
+	return send_quickly(handle, data, len, flags);
+}
+
+int kxs_send_msg(void *handle, struct kxs_msg *given, int flags)
+{
+	struct kxs_msg *msg = kxs_msg_get(given);
+	int sent;
+
+	if (!msg) {
+		kxs_socket_get(handle);	/* what is wrong with the socket counts for more */
+		return -1;
+	}
+	sent = kxs_send(handle, kxs_msg_data(msg), kxs_msg_size(msg), flags);
+	if (sent >= 0)
+		kxs_msg_clear(msg);
+	return sent;
+}

@@ -1,0 +1,1 @@
+../../../uapi/kxs_types.h
