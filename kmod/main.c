@@ -3,7 +3,7 @@
 
 #include <linux/module.h>
 
-#include "core/core.h"
+#include "core/socket.h"
 #include "dev/dev.h"
 #include "inspect/inspect.h"
 #include "transport/transports.h"

@@ -4,6 +4,7 @@
 #include <crypto/algapi.h>
 #include <net/ipv6.h>
 
+#include "core/event.h"
 #include "core/pattern.h"
 #include "core/transport.h"
 #include "inspect/inspect.h"
@@ -69,7 +70,7 @@ bool kxs_refuse_for_memory(struct kxs_reason *refusal, const char *limit)
 }
 
 /* Each new connection has fresh marks, so a peer that comes and goes could pile up input. */
-bool kxs_socket_hoards_input(const struct kxs_socket *sock, struct kxs_reason *refusal)
+bool kxs_socket_unread_excess(const struct kxs_socket *sock, struct kxs_reason *refusal)
 {
 	if (!sock->stranded_pipes ||
 	    atomic_long_read(&sock->pool->bytes) <= READ_ONCE(kxs_max_socket_bytes))
@@ -109,17 +110,17 @@ static bool refuse(struct kxs_reason *reason, enum kxs_cause cause, u32 retry_ms
 }
 
 /* PAIR's peer may be dead. A dialler that cannot be told to come back waits to find out. */
-static bool may_wait_for_place(const struct kxs_endpoint *ep)
+static bool may_wait_for_place(const struct kxs_endpoint *ep, const struct kxs_request *request)
 {
 	const struct kxs_link *holder = kxs_challenge_holder(ep->sock, &(struct kxs_identity){});
 
-	return holder && holder->reporting && ep->transport->bridged &&
+	return holder && holder->reporting && request->anonymous &&
 	       kxs_socket_places_taken(ep->sock) == 1;
 }
 
-/* Strangers are turned away first, so they learn nothing of the socket. */
-static bool judge(const struct kxs_endpoint *ep, const struct kxs_request *request,
-		  struct kxs_reason *reason)
+/* Unauthorized peers are refused first, so they learn nothing of the socket. */
+static bool check_request(const struct kxs_endpoint *ep, const struct kxs_request *request,
+			  struct kxs_reason *reason)
 {
 	const struct kxs_socket *sock = ep->sock;
 	const struct kxs_options *options = &sock->options;
@@ -139,17 +140,17 @@ static bool judge(const struct kxs_endpoint *ep, const struct kxs_request *reque
 		reason_from(reason, KXS_CAUSE_APPLICATION, &options->refusal);
 		return false;
 	}
-	if (!ep->transport->bridged && !kxs_pattern_talks_to(sock->pattern, request->type))
+	if (!request->anonymous && !kxs_socket_talks_to(sock, request->type))
 		return refuse(reason, KXS_CAUSE_WRONG_TYPE, KXS_RETRY_NEVER);
 	if (options->drain)
 		return refuse(reason, KXS_CAUSE_DRAINING, options->drain);
 	if (kxs_socket_full(sock, &cause) &&
-	    (cause != KXS_CAUSE_PAIR_TAKEN || !may_wait_for_place(ep)))
+	    (cause != KXS_CAUSE_PAIR_TAKEN || !may_wait_for_place(ep, request)))
 		return refuse(reason, cause, CROWDED_RETRY_MS);
 	limit = kxs_account_shortage_for_peers(&sock->pool->account, ep->link_bytes);
 	if (limit)
 		return kxs_refuse_for_memory(reason, limit);
-	if (kxs_socket_hoards_input(sock, reason))
+	if (kxs_socket_unread_excess(sock, reason))
 		return false;
 	if (crowded(ep))
 		return refuse(reason, KXS_CAUSE_BUSY, CROWDED_RETRY_MS);
@@ -189,8 +190,9 @@ bool kxs_admit(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_
 {
 	const struct kxs_peer peer = { .type = request->type, .addr = request->addr };
 	bool ask = ep->sock->options.ask;
-	bool admitted = judge(ep, request, refusal);
+	bool admitted = check_request(ep, request, refusal);
 
+	kxs_socket_assert_locked(ep->sock);
 	if (admitted && !link)
 		admitted = refuse(refusal, KXS_CAUSE_NO_MEMORY, CROWDED_RETRY_MS);
 	if (admitted) {
@@ -226,6 +228,7 @@ int kxs_admission_decide(struct kxs_socket *sock, u32 peer, const struct kxs_ref
 	struct kxs_reason reason;
 	enum kxs_cause cause;
 
+	kxs_socket_assert_locked(sock);
 	if (!link)
 		return -ENOENT;
 	if (refusal) {
@@ -245,6 +248,7 @@ int kxs_admission_drop(struct kxs_socket *sock, u32 peer, const struct kxs_refus
 	struct kxs_pipe *pipe = kxs_pipe_find(sock, peer);
 	struct kxs_reason reason;
 
+	kxs_socket_assert_locked(sock);
 	if (!pipe || !pipe->link || pipe->link->dropped)
 		return -ENOENT;
 	reason_from(&reason, KXS_CAUSE_DROPPED, refusal);

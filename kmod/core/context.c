@@ -3,10 +3,12 @@
 
 #include <linux/slab.h>
 
-#include "core/core.h"
+#include "core/bridge.h"
+#include "core/context.h"
+#include "core/endpoint.h"
 
 #define DEFAULT_MAX_SOCKETS	512
-#define HURRY_COST		2000
+#define ENDPOINT_COST		2000
 
 struct kxs_context *kxs_context_create(void)
 {
@@ -43,7 +45,7 @@ static void context_free(struct kref *refs)
 {
 	struct kxs_context *context = container_of(refs, struct kxs_context, refs);
 
-	kxs_orders_free(context);
+	kxs_bridge_free_orders(context);
 	kxs_account_return(&context->account, KXS_QUOTA_SOCKETS);
 	kxs_account_close(&context->account);
 	kxs_count(KXS_COUNT_CONTEXTS, -1);
@@ -95,53 +97,6 @@ void kxs_context_remove(struct kxs_context *context, struct kxs_socket *sock)
 	mutex_unlock(&context->mutex);
 }
 
-static int compare_text(const void *text, const struct rb_node *node)
-{
-	return strcmp(text, rb_entry(node, struct kxs_endpoint, name_node)->text);
-}
-
-static bool text_less(struct rb_node *a, const struct rb_node *b)
-{
-	return compare_text(rb_entry(a, struct kxs_endpoint, name_node)->text, b) < 0;
-}
-
-void kxs_context_add_dial(struct kxs_endpoint *ep)
-{
-	struct kxs_context *context = ep->sock->context;
-
-	mutex_lock(&context->mutex);
-	rb_add(&ep->name_node, &context->local_dials, text_less);
-	mutex_unlock(&context->mutex);
-}
-
-void kxs_context_remove_dial(struct kxs_endpoint *ep)
-{
-	struct kxs_context *context = ep->sock->context;
-
-	if (RB_EMPTY_NODE(&ep->name_node))
-		return;
-	mutex_lock(&context->mutex);
-	rb_erase(&ep->name_node, &context->local_dials);
-	mutex_unlock(&context->mutex);
-}
-
-/* The name @text has been bound: the connects that came first need wait no longer. */
-void kxs_context_hurry(struct kxs_context *context, const char *text)
-{
-	struct rb_node *node;
-
-	mutex_lock(&context->mutex);
-	rb_for_each(node, text, &context->local_dials, compare_text) {
-		struct kxs_endpoint *ep = rb_entry(node, struct kxs_endpoint, name_node);
-
-		kxs_socket_lock(ep->sock);
-		kxs_endpoint_hurry(ep);
-		kxs_socket_unlock(ep->sock);
-		cond_resched();
-	}
-	mutex_unlock(&context->mutex);
-}
-
 void kxs_context_unbusy(struct kxs_context *context)
 {
 	if (atomic_dec_and_test(&context->busy))
@@ -189,8 +144,8 @@ static void terminate(struct kxs_socket *sock)
 	kxs_socket_changed(sock);
 	sock->wake |= KXS_WAKE_ALL;
 	list_for_each_entry(ep, &sock->endpoints, node) {
-		kxs_endpoint_hurry(ep);
-		kxs_spend_or_yield(sock, HURRY_COST);
+		kxs_endpoint_stop_waiting(ep);
+		kxs_spend_or_yield(sock, ENDPOINT_COST);
 	}
 }
 

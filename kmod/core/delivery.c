@@ -17,6 +17,12 @@ void kxs_note_drops(struct kxs_socket *sock, struct kxs_pipe *pipe, u32 count)
 	trace_kxs_drop(sock, pipe ? pipe->peer.id : 0, count);
 }
 
+void kxs_link_note_stall(const struct kxs_link *link)
+{
+	kxs_count(KXS_COUNT_CREDIT_STALLS, 1);
+	trace_kxs_credit_stall(link);
+}
+
 static bool can_lose(const struct kxs_socket *sock)
 {
 	return !(sock->pattern->flags & KXS_PATTERN_REPLAYS);
@@ -42,6 +48,7 @@ void kxs_link_settle(struct kxs_link *link)
 	unsigned long doubt = link->taken - link->confirmed;
 	struct kxs_socket *sock = link->sock;
 
+	kxs_socket_assert_locked(link->sock);
 	if (link->settled)
 		return;
 	link->settled = true;
@@ -64,6 +71,7 @@ bool kxs_socket_flushed(struct kxs_socket *sock)
 	bool flushed = !sock->unsettled_links;
 	struct kxs_pipe *pipe;
 
+	kxs_socket_assert_locked(sock);
 	/* Ask every link, so that they all find out at once. */
 	list_for_each_entry(pipe, &sock->pipes, sock_node) {
 		struct kxs_link *link = pipe->link;

@@ -7,6 +7,9 @@
 #include "core/pattern.h"
 #include "core/transport.h"
 
+/* How long the output for a dropped peer may linger. */
+#define KXS_DROPPED_MS		5000
+
 /* A newcomer looks this often, and this many times, whether the holder is alive. */
 #define CHALLENGE_TICK		(HZ / 10)
 #define CHALLENGES_MAX		50
@@ -24,9 +27,10 @@ static void vacate(struct kxs_link *link)
 
 void kxs_link_peer_closed(struct kxs_link *link)
 {
-	if (!link->sending)
+	kxs_socket_assert_locked(link->sock);
+	if (!link->output)
 		return;
-	link->sending = false;
+	link->output = NULL;
 	kxs_link_settle(link);
 	kxs_pipe_drop_started(link->pipe);
 	if (!link->pipe->dialled)
@@ -39,8 +43,9 @@ void kxs_link_drop(struct kxs_link *link, const struct kxs_reason *reason)
 {
 	unsigned int linger = min_t(unsigned int, link->sock->options.linger, KXS_DROPPED_MS);
 
+	kxs_socket_assert_locked(link->sock);
 	link->discards = true;
-	if (!linger || !link->sending || (!link->pipe->tx.len && link->confirmed == link->taken)) {
+	if (!linger || !link->output || (!link->pipe->tx.len && link->confirmed == link->taken)) {
 		kxs_link_leave(link, reason);
 		return;
 	}
@@ -76,12 +81,12 @@ bool kxs_link_challenged(const struct kxs_link *link)
 }
 
 /*
- * A bridged peer cannot be told to try again, and loses what it sent if it is turned
- * away. Returns true while @link should wait to see whether @holder is dead.
+ * A peer on a plain stream cannot be told to try again, and loses what it sent if it is
+ * turned away. Returns true while @link should wait to see whether @holder is dead.
  */
-bool kxs_link_outwait(struct kxs_link *link, struct kxs_link *holder)
+bool kxs_link_await_holder(struct kxs_link *link, struct kxs_link *holder)
 {
-	if (!link->transport->bridged || !holder->reporting || link->challenges == CHALLENGES_MAX)
+	if (!link->plain_stream || !holder->reporting || link->challenges == CHALLENGES_MAX)
 		return false;
 	if (!link->challenges++)
 		holder->idle_reports = 0;

@@ -4,12 +4,14 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "core/bridge.h"
+#include "core/context.h"
+#include "core/event.h"
 #include "core/pattern.h"
 #include "core/transport.h"
 
 #define BUSY_DOUBLINGS_MAX	4
 #define STEP_COST		2000
-#define BRIDGE_BYTES		SZ_256K
 
 static void run_in(struct kxs_endpoint *ep, u32 ms)
 {
@@ -45,13 +47,11 @@ static u32 heed_advice(struct kxs_endpoint *ep, const struct kxs_reason *reason)
 }
 
 /* No connection can come any more, so lingering for one is of no use. */
-static bool hopeless(const struct kxs_endpoint *ep)
+static bool cannot_connect(const struct kxs_endpoint *ep)
 {
-	const struct kxs_context *context = ep->sock->context;
-
-	if (READ_ONCE(context->orphaned))
-		return ep->errand || ep->transport->local;
-	return READ_ONCE(context->terminating) && ep->transport->local;
+	if (ep->bridge_request && READ_ONCE(ep->sock->context->orphaned))
+		return true;
+	return ep->transport->cannot_connect && ep->transport->cannot_connect(ep);
 }
 
 static struct kxs_pipe *first_pipe(struct kxs_endpoint *ep)
@@ -62,7 +62,7 @@ static struct kxs_pipe *first_pipe(struct kxs_endpoint *ep)
 static void drop_pipe(struct kxs_pipe *pipe)
 {
 	kxs_pipe_drop_output(pipe);
-	kxs_pipe_dismiss(pipe, KXS_CAUSE_CLOSED);
+	kxs_pipe_reject(pipe, KXS_CAUSE_CLOSED);
 	kxs_pipe_remove(pipe);
 }
 
@@ -125,6 +125,7 @@ void kxs_endpoint_check(struct kxs_endpoint *ep)
 void kxs_endpoint_note_failure(struct kxs_endpoint *ep, const struct kxs_peer *peer,
 			       const struct kxs_reason *reason)
 {
+	kxs_socket_assert_locked(ep->sock);
 	ep->last_failure = *reason;
 	ep->failed_ns = ktime_get_real_ns();
 	ep->last_failure.local_type = ep->sock->pattern->type;
@@ -138,10 +139,11 @@ void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason
 	struct kxs_event *event;
 	u32 delay;
 
+	kxs_socket_assert_locked(ep->sock);
 	ep->state = KXS_ENDPOINT_WAITING;
 	if (ep->finished)
 		return;
-	if (reason->retry_ms == KXS_RETRY_NEVER || (ep->stopped && hopeless(ep))) {
+	if (reason->retry_ms == KXS_RETRY_NEVER || (ep->stopped && cannot_connect(ep))) {
 		ep->state = KXS_ENDPOINT_REFUSED;
 		ep->sock->refused_endpoints += !ep->stopped;
 		if (first_pipe(ep))
@@ -172,11 +174,19 @@ static void retry_because(struct kxs_endpoint *ep, enum kxs_cause cause, int err
 	retry_for(ep, &(struct kxs_reason){ .cause = cause, .error = error });
 }
 
-/* A local peer may have appeared, or be known never to: do not sit out the wait. */
-void kxs_endpoint_hurry(struct kxs_endpoint *ep)
+/* Cuts short the wait for the next try. */
+void kxs_endpoint_retry_now(struct kxs_endpoint *ep)
 {
-	if (ep->transport->local && ep->state == KXS_ENDPOINT_WAITING && !ep->finished)
+	kxs_socket_assert_locked(ep->sock);
+	if (ep->state == KXS_ENDPOINT_WAITING && !ep->finished)
 		run_in(ep, 0);
+}
+
+/* If no dial can succeed any more, the try that gives up for good need not wait its turn. */
+void kxs_endpoint_stop_waiting(struct kxs_endpoint *ep)
+{
+	if (ep->transport->cannot_connect && ep->transport->cannot_connect(ep))
+		kxs_endpoint_retry_now(ep);
 }
 
 void kxs_endpoint_lost(struct kxs_endpoint *ep, enum kxs_cause cause)
@@ -201,11 +211,11 @@ static void start_try(struct kxs_endpoint *ep, struct kxs_link *link)
 	ep->state = KXS_ENDPOINT_CONNECTING;
 	ep->dial = link;
 	link->peer.addr = ep->addr;
-	link->answered = !ep->errand;
+	link->answered = !ep->bridge_request;
 	if (ep->flags & KXS_ENDPOINT_LOOKUP)
 		link->timeout_cause = KXS_CAUSE_UNKNOWN_NAME;
-	if (ep->errand)
-		kxs_errand_order(ep, KXS_ORDER_TRY, link->peer.id);
+	if (ep->bridge_request)
+		kxs_bridge_order(ep, KXS_ORDER_TRY, link->peer.id);
 	else
 		kxs_link_schedule(link);
 }
@@ -222,7 +232,7 @@ static void dial(struct kxs_endpoint *ep)
 		/* Stopped meanwhile. */
 	} else if (!link) {
 		retry_because(ep, KXS_CAUSE_NO_MEMORY, 0);
-	} else if (!first_pipe(ep)->tx.len && kxs_socket_hoards_input(sock, &reason)) {
+	} else if (!first_pipe(ep)->tx.len && kxs_socket_unread_excess(sock, &reason)) {
 		retry_for(ep, &reason);
 	} else if (must_wait_turn(sock)) {
 		run_in(ep, next_delay(ep, 0));
@@ -235,8 +245,8 @@ static void dial(struct kxs_endpoint *ep)
 	}
 	kxs_socket_unlock(sock);
 
-	/* Programs count on a local connection being there when the call returns. */
-	if (started && ep->transport->local)
+	/* Programs count on such a connection being there when the call returns. */
+	if (started && ep->transport->dials_at_once)
 		flush_work(&link->work);
 	if (link)
 		kxs_link_put(link);
@@ -282,8 +292,9 @@ static void endpoint_free(struct kxs_endpoint *ep, bool was_added)
 {
 	struct kxs_socket *sock = ep->sock;
 
-	kxs_errand_end(ep, was_added);
-	kxs_context_remove_dial(ep);
+	kxs_bridge_request_end(ep, was_added);
+	if (ep->transport->release)
+		ep->transport->release(ep);
 	timer_delete_sync(&ep->linger_timer);
 	cancel_delayed_work(&ep->work);
 	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS, ep, sizeof(*ep));
@@ -337,6 +348,7 @@ void kxs_endpoint_stop(struct kxs_endpoint *ep, int linger)
 {
 	struct kxs_socket *sock = ep->sock;
 
+	kxs_socket_assert_locked(ep->sock);
 	kxs_spend_or_yield(sock, STEP_COST);
 	if (!ep->stopped) {
 		ep->stopped = true;
@@ -354,11 +366,12 @@ void kxs_endpoint_stop(struct kxs_endpoint *ep, int linger)
 		return;
 	if (READ_ONCE(sock->context->orphaned) && (linger < 0 || linger > KXS_ORPHAN_MS))
 		linger = KXS_ORPHAN_MS;
-	if (!linger || (ep->errand && hopeless(ep) && ep->state != KXS_ENDPOINT_CONNECTED))
+	if (!linger ||
+	    (ep->bridge_request && cannot_connect(ep) && ep->state != KXS_ENDPOINT_CONNECTED))
 		drop_pipes(ep);
 	else if (linger > 0)
 		timer_reduce(&ep->linger_timer, jiffies + msecs_to_jiffies(linger) + 1);
-	kxs_endpoint_hurry(ep);
+	kxs_endpoint_stop_waiting(ep);
 }
 
 static struct kxs_endpoint *endpoint_alloc(struct kxs_socket *sock,
@@ -369,7 +382,7 @@ static struct kxs_endpoint *endpoint_alloc(struct kxs_socket *sock,
 
 	if (!transport)
 		return ERR_PTR(-EPROTONOSUPPORT);
-	if ((args->flags & KXS_ENDPOINT_LOOKUP) && (bind || transport->local))
+	if ((args->flags & KXS_ENDPOINT_LOOKUP) && (bind || !transport->resolved))
 		return ERR_PTR(-EINVAL);
 	if (!kxs_account_take(&sock->pool->account, KXS_QUOTA_ENDPOINTS))
 		return ERR_PTR(-EMFILE);
@@ -385,9 +398,6 @@ static struct kxs_endpoint *endpoint_alloc(struct kxs_socket *sock,
 	ep->flags = args->flags;
 	ep->bound = bind;
 	ep->link_bytes = KXS_INPUT_ESTIMATE + transport->link_bytes;
-	if (transport->bridged)
-		ep->link_bytes += min_t(u32, args->buffer_bytes ?: BRIDGE_BYTES, INT_MAX);
-	RB_CLEAR_NODE(&ep->name_node);
 	ep->addr = args->addr;
 	ep->source = args->source;
 	strscpy(ep->text, args->text, sizeof(ep->text));
@@ -402,8 +412,8 @@ static int take_id(struct kxs_endpoint *ep)
 {
 	struct kxs_socket *sock = ep->sock;
 
-	if (ep->transport->local)
-		return KXS_INPROC_ID_BASE + sock->inproc_endpoints++ % KXS_INPROC_ID_BASE;
+	if (ep->id)
+		return ep->id;
 	return ida_alloc_range(&sock->endpoint_ids, 1, KXS_INPROC_ID_BASE - 1, GFP_KERNEL_ACCOUNT);
 }
 
@@ -458,7 +468,8 @@ static int publish(struct kxs_endpoint *ep)
 	return 0;
 }
 
-static int endpoint_start(struct kxs_endpoint *ep, u64 cookie, enum kxs_cause *cause)
+static int endpoint_start(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
+			  enum kxs_cause *cause)
 {
 	struct kxs_socket *sock = ep->sock;
 	int err, id;
@@ -467,10 +478,9 @@ static int endpoint_start(struct kxs_endpoint *ep, u64 cookie, enum kxs_cause *c
 	err = kxs_socket_error(sock);
 	ep->options = sock->options.endpoint;
 	kxs_socket_unlock(sock);
-	if (!err && ep->transport->check)
-		err = ep->transport->check(ep, cause);
-	if (!err && (ep->transport->bridged || (ep->flags & KXS_ENDPOINT_LOOKUP)))
-		err = kxs_errand_create(ep, cookie);
+	err = err ?: ep->transport->open(ep, args, cause);
+	if (!err && !ep->bridge_request && (ep->flags & KXS_ENDPOINT_LOOKUP))
+		err = kxs_bridge_request_create(ep, args->cookie);
 	id = err ?: take_id(ep);
 	if (id < 0)
 		return id;
@@ -483,12 +493,10 @@ static int endpoint_start(struct kxs_endpoint *ep, u64 cookie, enum kxs_cause *c
 	}
 	if (err && id < KXS_INPROC_ID_BASE)
 		ida_free(&sock->endpoint_ids, id);
-	if (!err && !ep->bound && ep->transport->local)
-		kxs_context_add_dial(ep);
 	if (!err && !ep->bound)
 		dial(ep);
-	else if (!err && ep->transport->local)
-		kxs_context_hurry(sock->context, ep->text);
+	else if (!err && ep->transport->listening)
+		ep->transport->listening(ep);
 	return err;
 }
 
@@ -504,7 +512,7 @@ int kxs_endpoint_add(struct kxs_socket *sock, struct kxs_endpoint_args *args, bo
 		return PTR_ERR(ep);
 	}
 	mutex_lock(&sock->setup);
-	err = endpoint_start(ep, args->cookie, &cause);
+	err = endpoint_start(ep, args, &cause);
 	args->id = ep->id;
 	args->cause = cause;
 	mutex_unlock(&sock->setup);
@@ -522,8 +530,8 @@ static void take_over_ring(struct kxs_endpoint *ep)
 	list_for_each_entry(pipe, &sock->pipes, sock_node)
 		if (pipe->ep != ep && !pipe->closing)
 			return;
-	kxs_socket_lift_marks(sock);
-	sock->front_ops->output(sock);
+	kxs_socket_disable_hwm(sock);
+	sock->sfile_ops->output(sock);
 	kxs_socket_catch_up(sock);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A socket's bounded stream of events. Until the program asks for one, it costs one test. */
 
+#include "core/endpoint.h"
+#include "core/event.h"
 #include "core/pattern.h"
 
 #define EVENT_COST	2000
@@ -24,6 +26,7 @@ struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type typ
 	struct queued_event *queued = NULL;
 	struct kxs_event *event;
 
+	kxs_socket_assert_locked(ep->sock);
 	if (!sock->options.event_queue)
 		return NULL;
 	if (sock->nr_events < sock->options.event_queue)
@@ -72,6 +75,7 @@ struct kxs_event *kxs_event_take(struct kxs_socket *sock)
 {
 	struct queued_event *queued;
 
+	kxs_socket_assert_locked(sock);
 	queued = list_first_entry_or_null(&sock->events, struct queued_event, node);
 	if (!queued)
 		return NULL;

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One message for many pipes. Finding and serving them may take several holds of the lock. */
 
 #include "core/pattern.h"
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a connection, alike on every transport: its states, deadlines and end. */
 
+#include "core/bridge.h"
+#include "core/event.h"
 #include "core/pattern.h"
 #include "core/transport.h"
 #include "inspect/trace.h"
@@ -19,9 +21,6 @@ static const u8 transitions[KXS_LINK_STATES] = {
 #define GOODBYE_MS	5000
 #define CHANGE_COST	3000
 
-/* A task that has not taken up a hand-off by then is stopped, throttled or outranked. */
-#define HAND_OFF_MS	20
-
 static int time_allowed(const struct kxs_link *link)
 {
 	if (link->state == KXS_LINK_ASKING)
@@ -34,7 +33,7 @@ static bool change_state(struct kxs_link *link, enum kxs_link_state state)
 {
 	struct kxs_socket *sock = link->sock;
 
-	lockdep_assert_held(&sock->lock);
+	kxs_socket_assert_locked(sock);
 	if (!(transitions[link->state] & BIT(state)))
 		return false;
 	if (link->state != KXS_LINK_NEW)
@@ -42,7 +41,7 @@ static bool change_state(struct kxs_link *link, enum kxs_link_state state)
 	sock->links[state]++;
 	sock->vacated_links -= link->vacated && link->state == KXS_LINK_UP;
 	link->ep->peers += (state == KXS_LINK_UP) - (link->state == KXS_LINK_UP);
-	link->sending = state == KXS_LINK_UP;
+	link->output = state == KXS_LINK_UP ? &link->pipe->tx : NULL;
 	WRITE_ONCE(link->state, state);
 	trace_kxs_connection(link);
 	kxs_link_wake(link);
@@ -65,6 +64,7 @@ void kxs_link_schedule(struct kxs_link *link)
 
 void kxs_link_unblock(struct kxs_link *link)
 {
+	kxs_socket_assert_locked(link->sock);
 	link->blocked = false;
 	if (link->state == KXS_LINK_DEAD)
 		queue_work(kxs_link_wq, &link->work);
@@ -75,7 +75,7 @@ static bool is_goodbye(const struct kxs_reason *reason)
 	return reason->cause == KXS_CAUSE_CLOSED || reason->cause == KXS_CAUSE_EXITED;
 }
 
-struct kxs_reason kxs_link_farewell(const struct kxs_link *link)
+struct kxs_reason kxs_link_close_reason(const struct kxs_link *link)
 {
 	const struct kxs_reason *reason = &link->reason;
 
@@ -86,13 +86,13 @@ struct kxs_reason kxs_link_farewell(const struct kxs_link *link)
 	};
 }
 
-/* A bridged peer that turns us away looks like one that accepts and then closes. */
+/* On a plain stream, a peer that turns us away looks like one that accepts and then closes. */
 static bool proved_good(const struct kxs_link *link)
 {
 	unsigned long trial = msecs_to_jiffies(link->ep->options.connect_timeout);
 
 	return link->received || time_is_before_jiffies(link->up_since + trial) ||
-	       (is_goodbye(&link->reason) && (!link->transport->bridged || link->confirmed));
+	       (is_goodbye(&link->reason) && (!link->plain_stream || link->confirmed));
 }
 
 static bool is_refusal(const struct kxs_link *link)
@@ -132,7 +132,7 @@ static void report_end(struct kxs_link *link)
 		if (pipe && proved_good(link))
 			ep->backoff_ms = 0;
 		if (!link->answered)
-			kxs_errand_order(ep, KXS_ORDER_CANCEL, link->peer.id);
+			kxs_bridge_order(ep, KXS_ORDER_CANCEL, link->peer.id);
 	}
 	if (pipe)
 		kxs_pipe_disconnect(pipe);
@@ -142,6 +142,7 @@ static void report_end(struct kxs_link *link)
 
 void kxs_link_end(struct kxs_link *link, const struct kxs_reason *reason)
 {
+	kxs_socket_assert_locked(link->sock);
 	if (link->state == KXS_LINK_DEAD)
 		return;
 	if (!link->reported && !link->dropped)
@@ -161,6 +162,7 @@ void kxs_link_fail(struct kxs_link *link, enum kxs_cause cause, int error)
 
 void kxs_link_leave(struct kxs_link *link, const struct kxs_reason *reason)
 {
+	kxs_socket_assert_locked(link->sock);
 	if (link->reported)
 		return;
 	/* Also when dead: a goodbye found during the teardown is the better reason. */
@@ -171,13 +173,14 @@ void kxs_link_leave(struct kxs_link *link, const struct kxs_reason *reason)
 	report_end(link);
 }
 
-void kxs_link_dismiss(struct kxs_link *link, enum kxs_cause cause)
+void kxs_link_reject(struct kxs_link *link, enum kxs_cause cause)
 {
 	kxs_link_leave(link, &(struct kxs_reason){ .cause = cause });
 }
 
 void kxs_link_admit(struct kxs_link *link)
 {
+	kxs_socket_assert_locked(link->sock);
 	change_state(link, KXS_LINK_ADMITTED);
 	kxs_link_schedule(link);
 }
@@ -190,19 +193,20 @@ void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
 	struct kxs_link *holder;
 	struct kxs_pipe *pipe;
 
+	kxs_socket_assert_locked(link->sock);
 	if (!(transitions[link->state] & TO(UP)))
 		return;
 	holder = kxs_challenge_holder(sock, identity);
 	if (identity->len && !identity->bytes[0])
 		cause = KXS_CAUSE_PROTOCOL;
-	else if (holder && kxs_link_outwait(link, holder))
+	else if (holder && kxs_link_await_holder(link, holder))
 		return;
 	else if (holder && (sock->pattern->flags & KXS_PATTERN_ONE_PEER))
 		cause = KXS_CAUSE_PAIR_TAKEN;
 	else if (!link->incoming && (sock->pattern->flags & KXS_PATTERN_ONE_PEER))
 		kxs_socket_full(sock, &cause);
 	if (cause) {
-		kxs_link_dismiss(link, cause);
+		kxs_link_reject(link, cause);
 		return;
 	}
 
@@ -212,7 +216,7 @@ void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
 	if (cause) {
 		if (pipe && link->incoming)
 			kxs_pipe_remove(pipe);
-		kxs_link_dismiss(link, cause);
+		kxs_link_reject(link, cause);
 		return;
 	}
 	change_state(link, KXS_LINK_UP);
@@ -351,6 +355,7 @@ bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state, struct kxs
 	struct kxs_pool *pool = link->sock->pool;
 	size_t bytes = link->ep->link_bytes;
 
+	kxs_socket_assert_locked(link->sock);
 	if (!kxs_account_take(&pool->account, KXS_QUOTA_CONNECTIONS)) {
 		*refusal = (struct kxs_reason){ .cause = KXS_CAUSE_CONNECTION_LIMIT };
 		return false;
@@ -366,62 +371,4 @@ bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state, struct kxs
 	list_add_tail(&link->node, &link->ep->links);
 	change_state(link, state);
 	return true;
-}
-
-#define OFFERED	((struct kxs_link *)1UL)
-
-/* Returns true if the caller, who is on the wait queue, must call kxs_hand_off_finish(). */
-bool kxs_hand_off_offer(struct kxs_socket *sock)
-{
-	return !cmpxchg(&sock->hand_off, NULL, OFFERED);
-}
-
-bool kxs_link_hand_off(struct kxs_link *link)
-{
-	struct kxs_socket *sock = link->sock;
-
-	if (READ_ONCE(sock->hand_off) != OFFERED)
-		return false;
-	kref_get(&link->refs);
-	if (cmpxchg(&sock->hand_off, OFFERED, link) != OFFERED) {
-		/* Not the last: the link's work holds one until the transport is silent. */
-		refcount_dec(&link->refs.refcount);
-		return false;
-	}
-	if (!delayed_work_pending(&sock->hand_off_work))
-		queue_delayed_work(kxs_link_wq, &sock->hand_off_work,
-				   msecs_to_jiffies(HAND_OFF_MS));
-	wake_up_interruptible_poll(&sock->wait, KXS_WAKE_HAND_OFF);
-	return true;
-}
-
-/* Whoever takes a link from the slot polls it before it can be descheduled. */
-static void take_hand_off(struct kxs_socket *sock, struct kxs_link *link)
-{
-	bool taken;
-
-	local_bh_disable();
-	taken = cmpxchg(&sock->hand_off, link, NULL) == link;
-	if (taken)
-		link->transport->poll(link);
-	local_bh_enable();
-	if (taken)
-		kxs_link_put(link);
-}
-
-void kxs_hand_off_finish(struct kxs_socket *sock)
-{
-	struct kxs_link *link = cmpxchg(&sock->hand_off, OFFERED, NULL);
-
-	if (link && link != OFFERED)
-		take_hand_off(sock, link);
-}
-
-void kxs_hand_off_work(struct work_struct *work)
-{
-	struct kxs_socket *sock = container_of(work, struct kxs_socket, hand_off_work.work);
-	struct kxs_link *link = READ_ONCE(sock->hand_off);
-
-	if (link && link != OFFERED)
-		take_hand_off(sock, link);
 }

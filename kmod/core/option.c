@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/socket.h>
 
+#include "core/event.h"
 #include "core/pattern.h"
 
 struct int_option {

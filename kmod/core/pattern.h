@@ -1,21 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Between the core and a pattern. Everything here runs under the socket's lock. */
+/*
+ * Between the core and a pattern. A pattern sees its socket and its pipes, and never a link or an
+ * endpoint. Every call here needs the socket's lock.
+ */
 #ifndef KXS_PATTERN_H
 #define KXS_PATTERN_H
 
-#include "core/core.h"
-
-/*
- * Whole, checked messages on their way out: one, unless the pattern takes runs.
- * The first KXS_RING_MESSAGE_MAX bytes lie together at @data. Anything longer is
- * in @chain.
- */
-struct kxs_msg {
-	const u8 *data;
-	size_t len;
-	struct kxs_queue *chain;
-	u32 count;
-};
+#include "core/fanout.h"
+#include "core/pipe.h"
 
 /* The message that the program would get next: the first one of @pipe. */
 struct kxs_delivery {
@@ -56,16 +48,24 @@ struct kxs_pattern {
 	u16 socket_size;	/* of socket->state and pipe->state, which start as zeros */
 	u16 pipe_size;
 
-	/* All are optional. The first two run with no lock, on a socket nobody else has. */
+	/*
+	 * Every op is optional. Unless it says otherwise, it runs under the socket's lock, perhaps
+	 * in a softirq, and must not sleep.
+	 */
+
+	/* No lock, and may sleep: nobody else has the socket. destroy() follows a failure too. */
 	int (*init)(struct kxs_socket *sock);
 	void (*destroy)(struct kxs_socket *sock);
-	/* Options that the core does not know. */
+	/* An option that the core does not know. @value is in kernel memory. */
 	int (*set_option)(struct kxs_socket *sock, u32 name, const void *value, u32 len);
 
-	/* A pipe is added, goes up and down any number of times, and is removed. */
+	/* The pipe is new, and has no peer yet. */
 	void (*add)(struct kxs_pipe *pipe);
-	enum kxs_cause (*up)(struct kxs_pipe *pipe);	/* a cause turns the peer away */
+	/* A peer is about to join it. A cause turns that peer away, and no down() follows. */
+	enum kxs_cause (*up)(struct kxs_pipe *pipe);
+	/* Its peer has gone. Its whole messages are still there, and it may come up again. */
 	void (*down)(struct kxs_pipe *pipe);
+	/* It takes no more output. Only peek() may find it after this. */
 	void (*remove)(struct kxs_pipe *pipe);
 	/* The pipe that has the name or the place that a peer with @identity needs, or NULL. */
 	struct kxs_pipe *(*holder)(struct kxs_socket *sock, const struct kxs_identity *identity);
@@ -86,30 +86,31 @@ struct kxs_pattern {
 	/* Queues @msg for one of them, in place of doing so only if it has room. */
 	void (*deliver)(struct kxs_pipe *pipe, const struct kxs_msg *msg);
 
-	/* Finds the next message, discarding junk but changing no state; or an error. */
+	/* Finds the next message, discarding malformed ones but changing no state; or an error. */
 	int (*peek)(struct kxs_socket *sock, struct kxs_delivery *delivery);
 	/* The program takes what peek() found: @delivery, or for NULL the error. */
 	void (*take)(struct kxs_socket *sock, const struct kxs_delivery *delivery);
 	/*
 	 * What would peek() now make of this message? @len is at least a part's header.
-	 * @key tells it from the one judged before.
+	 * @key tells it from the one filtered before.
 	 */
-	enum kxs_verdict (*judge)(struct kxs_socket *sock, const u8 *data, size_t len, u64 key);
+	enum kxs_verdict (*filter)(struct kxs_socket *sock, const u8 *data, size_t len, u64 key);
 	/* When peek() will stop saying -EAGAIN by itself. */
 	ktime_t (*deadline)(struct kxs_socket *sock);
 };
 
 const struct kxs_pattern *kxs_pattern_find(u32 type);
 
-static inline bool kxs_pattern_talks_to(const struct kxs_pattern *pattern, u8 type)
-{
-	return type < KXS_TYPE_COUNT && (pattern->peers & BIT(type));
-}
-
 /* It has a peer that takes messages, and may go on doing so. */
-static inline bool kxs_pipe_has_peer(const struct kxs_pipe *pipe)
+bool kxs_pipe_has_peer(const struct kxs_pipe *pipe);
+/* Its link may still take from it, if only to finish what a dropped peer was owed. */
+bool kxs_pipe_is_sending(const struct kxs_pipe *pipe);
+/* The program has dropped its peer, whose output lingers. */
+bool kxs_pipe_peer_dropped(const struct kxs_pipe *pipe);
+
+static inline bool kxs_pipe_connected(const struct kxs_pipe *pipe)
 {
-	return pipe->link && !pipe->link->vacated;
+	return pipe->link;
 }
 
 /* Output. A pipe that is not writable takes more only when its pattern insists. */
@@ -130,33 +131,6 @@ int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelop
 		       const struct kxs_msg *msg);
 /* For a type that drops: may @pipe, which is not writable, have room at others' expense? */
 bool kxs_pipe_make_room(struct kxs_pipe *pipe);
-
-/*
- * Gives @msg to the pipes that collect() adds, or to all. It may finish after the lock
- * was dropped, and no other send comes before that; @envelope must last as long.
- */
-void kxs_fanout_send(struct kxs_socket *sock, const void *envelope, size_t envelope_len,
-		     struct kxs_msg *msg);
-
-struct kxs_fanout {
-	struct hlist_head pipes;	/* that are still to get it */
-	bool collecting;
-	const u8 *envelope;
-	size_t envelope_len;
-	struct kxs_msg msg;
-	struct kxs_queue clones;	/* of its chain, for the next pipe */
-	const struct kxs_chunk *uncloned;
-	/* Its bytes, once its sender has returned. */
-	struct kxs_queue chain;
-	u8 *data;
-};
-
-/* A pipe that is added twice gets the message once. */
-static inline void kxs_fanout_add(struct kxs_fanout *fanout, struct kxs_pipe *pipe)
-{
-	if (hlist_unhashed(&pipe->fanout_node))
-		hlist_add_head(&pipe->fanout_node, &fanout->pipes);
-}
 
 /* Counts messages dropped at a full queue or for want of a route. @pipe may be NULL. */
 void kxs_note_drops(struct kxs_socket *sock, struct kxs_pipe *pipe, u32 count);
@@ -199,6 +173,6 @@ void kxs_pipe_discard_all(struct kxs_pipe *pipe);
 int kxs_pipe_post(struct kxs_pipe *pipe, const u8 *data, size_t len);
 
 /* Ends the pipe's connection. The pipe stays valid until the lock is dropped. */
-void kxs_pipe_dismiss(struct kxs_pipe *pipe, enum kxs_cause cause);
+void kxs_pipe_reject(struct kxs_pipe *pipe, enum kxs_cause cause);
 
 #endif

@@ -137,6 +137,7 @@ enum kxs_cause kxs_pipe_connect(struct kxs_pipe *pipe, struct kxs_link *link,
 	struct kxs_socket *sock = pipe->sock;
 	enum kxs_cause cause;
 
+	kxs_socket_assert_locked(pipe->sock);
 	if (pipe->rx_messages && !set_input_aside(pipe))
 		return KXS_CAUSE_NO_MEMORY;
 	rb_erase(&pipe->id_node, &sock->pipes_by_id);
@@ -157,6 +158,7 @@ void kxs_pipe_disconnect(struct kxs_pipe *pipe)
 {
 	struct kxs_socket *sock = pipe->sock;
 
+	kxs_socket_assert_locked(pipe->sock);
 	kxs_link_await_settling(pipe->link);
 	pipe->link->pipe = NULL;
 	pipe->link = NULL;
@@ -172,15 +174,31 @@ void kxs_pipe_disconnect(struct kxs_pipe *pipe)
 	sock->wake |= KXS_WAKE_STATE;
 }
 
-void kxs_pipe_dismiss(struct kxs_pipe *pipe, enum kxs_cause cause)
+bool kxs_pipe_has_peer(const struct kxs_pipe *pipe)
+{
+	return pipe->link && !pipe->link->vacated;
+}
+
+bool kxs_pipe_is_sending(const struct kxs_pipe *pipe)
+{
+	return pipe->link && pipe->link->output;
+}
+
+bool kxs_pipe_peer_dropped(const struct kxs_pipe *pipe)
+{
+	return pipe->link && pipe->link->dropped;
+}
+
+void kxs_pipe_reject(struct kxs_pipe *pipe, enum kxs_cause cause)
 {
 	if (pipe->link)
-		kxs_link_dismiss(pipe->link, cause);
+		kxs_link_reject(pipe->link, cause);
 }
 
 /* Takes no more output, and goes once what it has is sent. */
 void kxs_pipe_close(struct kxs_pipe *pipe)
 {
+	kxs_socket_assert_locked(pipe->sock);
 	pipe->closing = true;
 	kxs_pipe_update_writable(pipe);
 	if (pipe->link)
@@ -198,6 +216,7 @@ void kxs_pipe_remove(struct kxs_pipe *pipe)
 	if (!ep)
 		return;
 	pipe->closing = true;
+	pipe->refused = ep->state == KXS_ENDPOINT_REFUSED;
 	kxs_pipe_drop_output(pipe);
 	if (sock->pattern->remove)
 		sock->pattern->remove(pipe);

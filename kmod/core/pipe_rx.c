@@ -19,9 +19,9 @@ static u32 room(struct kxs_pipe *pipe)
 {
 	u32 unread = pipe->rx_messages + pipe->rx_held, messages = pipe->rx_hwm - unread;
 
-	/* Invite it only while we have output, or the peer could block and never read that. */
+	/* While we have output, keep granting credits, or both sides could deadlock. */
 	if (unlikely(ignores_input(pipe->link)))
-		return pipe->tx.len || pipe->link->transport->bridged ? INT_MAX : 0;
+		return pipe->tx.len || pipe->link->plain_stream ? INT_MAX : 0;
 	if (unlikely(!list_empty(&pipe->starved)))
 		return 0;
 	/* With no whole message to read, only more input can make progress. */
@@ -51,6 +51,7 @@ u32 kxs_link_room(struct kxs_link *link)
 {
 	u32 messages;
 
+	kxs_socket_assert_locked(link->sock);
 	if (!link->pipe)
 		return link->state < KXS_LINK_UP ? INT_MAX : 0;
 	messages = room(link->pipe);
@@ -73,6 +74,7 @@ void kxs_link_starve(struct kxs_link *link)
 {
 	struct kxs_pipe *pipe = link->pipe;
 
+	kxs_socket_assert_locked(link->sock);
 	if (list_empty(&pipe->starved))
 		list_add_tail(&pipe->starved, &pipe->sock->starved);
 	kxs_socket_starved(pipe->sock);
@@ -122,6 +124,7 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 	u32 messages = 0;
 	int err = 0;
 
+	kxs_socket_assert_locked(link->sock);
 	if (unlikely(!pipe || ignores_input(link) || !(pattern->peek || pattern->input))) {
 		link->discards = true;
 		span->len = 0;
@@ -156,7 +159,7 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 	}
 	if (unlikely(err)) {
 		span->len = 0;
-		kxs_link_dismiss(link, err == -EMSGSIZE ? KXS_CAUSE_TOO_BIG : KXS_CAUSE_PROTOCOL);
+		kxs_link_reject(link, err == -EMSGSIZE ? KXS_CAUSE_TOO_BIG : KXS_CAUSE_PROTOCOL);
 	}
 }
 
@@ -164,6 +167,7 @@ int kxs_pipe_post(struct kxs_pipe *pipe, const u8 *data, size_t len)
 {
 	int err = kxs_queue_write(&pipe->rx, pipe->sock->pool, data, len);
 
+	kxs_socket_assert_locked(pipe->sock);
 	if (!err)
 		add_messages(pipe, 1);
 	return err;
@@ -188,6 +192,7 @@ void kxs_pipe_discard(struct kxs_pipe *pipe)
 {
 	size_t len = kxs_pipe_message_len(pipe, SIZE_MAX);
 
+	kxs_socket_assert_locked(pipe->sock);
 	/* Every four bytes may have been a part. */
 	kxs_spend(pipe->sock, 200 + 5 * min_t(size_t, len, SZ_64K));
 	kxs_queue_consume(&pipe->rx, len);

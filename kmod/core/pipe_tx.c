@@ -76,6 +76,7 @@ int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelop
 	struct kxs_pool *pool = pipe->sock->pool;
 	size_t old_len = pipe->tx.len;
 
+	kxs_socket_assert_locked(pipe->sock);
 	kxs_spend(pipe->sock, QUEUE_COST + msg->len / 4 +
 			      (kxs_queue_room(&pipe->tx) < msg->len ? CHUNK_COST : 0));
 	if (envelope_len && kxs_queue_write(&pipe->tx, pool, envelope, envelope_len))
@@ -90,6 +91,7 @@ int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelop
 int kxs_pipe_send(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
 		  struct kxs_msg *msg)
 {
+	kxs_socket_assert_locked(pipe->sock);
 	if (!msg->chain)
 		return kxs_pipe_send_copy(pipe, envelope, envelope_len, msg);
 	kxs_spend(pipe->sock, envelope_len ? CHUNK_COST : QUEUE_COST);
@@ -99,12 +101,23 @@ int kxs_pipe_send(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len
 	return queued(pipe, 1);
 }
 
+bool kxs_link_closing(const struct kxs_link *link)
+{
+	return link->pipe && (link->pipe->closing || link->dropped);
+}
+
+bool kxs_link_finished(const struct kxs_link *link)
+{
+	return link->state == KXS_LINK_UP && kxs_link_closing(link) && !link->pipe->tx.len;
+}
+
 void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span)
 {
 	struct kxs_pipe *pipe = link->pipe;
 	struct kxs_chunk *first = pipe->tx.first;
 	u32 len = min_t(size_t, kxs_chunk_len(first), max_len), messages;
 
+	kxs_socket_assert_locked(link->sock);
 	if (len == pipe->tx.len && pipe->tx_messages <= max_messages) {
 		/* All of it, as is usual: no need to look for the ends. */
 		messages = pipe->tx_messages;
@@ -161,7 +174,7 @@ void kxs_pipe_drop_output(struct kxs_pipe *pipe)
 }
 
 /* As the last pipes close, what the send ring has accepted must find one to linger in. */
-void kxs_socket_lift_marks(struct kxs_socket *sock)
+void kxs_socket_disable_hwm(struct kxs_socket *sock)
 {
 	struct kxs_pipe *pipe;
 

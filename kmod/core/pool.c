@@ -6,7 +6,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "core/core.h"
+#include "core/socket.h"
 
 /* Spare chunks that a socket keeps while it streams, a default queue's worth, and a while later. */
 #define SPARE_BYTES	SZ_16M

@@ -57,6 +57,7 @@ bool kxs_pipe_reserve(struct kxs_pipe *pipe)
 {
 	struct kxs_socket *sock = pipe->sock;
 
+	kxs_socket_assert_locked(pipe->sock);
 	if (pipe->reserved)
 		return true;
 	if (list_empty(&pipe->reserve_node))

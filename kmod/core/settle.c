@@ -26,10 +26,10 @@ static void kick_links(struct kxs_socket *sock)
 
 static void resume(struct kxs_socket *sock)
 {
-	if ((sock->unfinished & KXS_UNFINISHED_REFILTER) && sock->front)
-		sock->front_ops->refilter(sock, false);
-	if (sock->front)
-		sock->front_ops->output(sock);
+	if ((sock->unfinished & KXS_UNFINISHED_REFILTER) && sock->sfile)
+		sock->sfile_ops->refilter(sock, false);
+	if (sock->sfile)
+		sock->sfile_ops->output(sock);
 	else
 		kxs_fanout_resume(sock);
 	if (sock->pattern->resume)
@@ -74,6 +74,7 @@ static void wake_sleepers(struct kxs_socket *sock)
 /* What frees memory comes first, so that what fills it cannot use up every budget. */
 void kxs_socket_settle(struct kxs_socket *sock)
 {
+	kxs_socket_assert_locked(sock);
 	/* One softirq can run any number of timers, so it leaves a backlog to the worker. */
 	bool backlog = unlikely(work_pending(&sock->resume_work)) && in_serving_softirq();
 
@@ -90,10 +91,10 @@ void kxs_socket_settle(struct kxs_socket *sock)
 			free_spent_pipes(sock);
 		if (unlikely(take_todo(sock, KXS_TODO_RESUME)))
 			resume(sock);
-		if (take_todo(sock, KXS_TODO_OUTPUT) && sock->front)
-			sock->front_ops->output(sock);
-		if (take_todo(sock, KXS_TODO_INPUT) && sock->front)
-			sock->front_ops->input(sock);
+		if (take_todo(sock, KXS_TODO_OUTPUT) && sock->sfile)
+			sock->sfile_ops->output(sock);
+		if (take_todo(sock, KXS_TODO_INPUT) && sock->sfile)
+			sock->sfile_ops->input(sock);
 	}
 	if (sock->wake)
 		wake_sleepers(sock);
@@ -124,6 +125,7 @@ int kxs_socket_unlock_counting(struct kxs_socket *sock)
 void kxs_socket_yield(struct kxs_socket *sock)
 	__must_hold(&sock->lock)
 {
+	kxs_socket_assert_locked(sock);
 	kxs_socket_unlock(sock);
 	cond_resched();
 	kxs_socket_lock(sock);

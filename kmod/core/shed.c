@@ -12,14 +12,14 @@
 #define STALLED_FOR	HZ
 #define CANDIDATES	4
 
-static bool is_worse(const struct kxs_pipe *pipe, const struct kxs_pipe *needy)
+static bool is_worse(const struct kxs_pipe *pipe, const struct kxs_pipe *asker)
 {
-	unsigned long since = needy && !list_empty(&needy->behind) ? needy->behind_since : jiffies;
+	unsigned long since = asker && !list_empty(&asker->behind) ? asker->behind_since : jiffies;
 
-	if (pipe == needy)
+	if (pipe == asker)
 		return false;
 	return pipe->tx_floor == 1 || time_before(pipe->behind_since + OLDER_BY, since) ||
-	       (needy && pipe->tx.len > needy->tx.len + needy->tx.len / 4);
+	       (asker && pipe->tx.len > asker->tx.len + asker->tx.len / 4);
 }
 
 /* Drops all that the link has not begun to send. */
@@ -47,13 +47,13 @@ static void shed(struct kxs_pipe *pipe)
 }
 
 /* The last resort, when peers that have stopped in mid-message are what fills the memory. */
-static bool cut_stuck(struct kxs_socket *sock, const struct kxs_pipe *needy)
+static bool cut_stuck(struct kxs_socket *sock, const struct kxs_pipe *asker)
 {
 	struct kxs_pipe *pipe = list_first_entry_or_null(&sock->stuck, struct kxs_pipe, behind);
-	long others = atomic_long_read(&sock->pool->output_bytes) - (needy ? needy->tx.len : 0);
+	long others = atomic_long_read(&sock->pool->output_bytes) - (asker ? asker->tx.len : 0);
 	struct kxs_reason reason;
 
-	if (!pipe || pipe == needy)
+	if (!pipe || pipe == asker)
 		return false;
 	if (pipe->tx_messages > 1 || !kxs_cursor_in_message(&pipe->tx_cursor)) {
 		shed(pipe);
@@ -69,23 +69,24 @@ static bool cut_stuck(struct kxs_socket *sock, const struct kxs_pipe *needy)
 	return true;
 }
 
-/* Takes memory from one pipe that is further behind than @needy, which may be NULL. */
-bool kxs_socket_shed(struct kxs_socket *sock, const struct kxs_pipe *needy)
+/* Takes memory from one pipe that is further behind than @asker, which may be NULL. */
+bool kxs_socket_shed(struct kxs_socket *sock, const struct kxs_pipe *asker)
 {
 	int candidates = CANDIDATES;
 	struct kxs_pipe *pipe;
 
-	if (needy && needy->tx_floor == 1)
+	kxs_socket_assert_locked(sock);
+	if (asker && asker->tx_floor == 1)
 		return false;
 	list_for_each_entry(pipe, &sock->behind, behind) {
-		if (is_worse(pipe, needy)) {
+		if (is_worse(pipe, asker)) {
 			shed(pipe);
 			return true;
 		}
 		if (!--candidates)
 			break;
 	}
-	return !READ_ONCE(sock->pool->garbage) && cut_stuck(sock, needy);
+	return !READ_ONCE(sock->pool->garbage) && cut_stuck(sock, asker);
 }
 
 bool kxs_pipe_make_room(struct kxs_pipe *pipe)

@@ -7,6 +7,8 @@
 #include <linux/xarray.h>
 #include <net/net_namespace.h>
 
+#include "core/context.h"
+#include "core/event.h"
 #include "core/pattern.h"
 #include "core/transport.h"
 
@@ -34,11 +36,14 @@ static void socket_init(struct kxs_socket *sock, const struct kxs_pattern *patte
 	ida_init(&sock->endpoint_ids);
 	timer_setup(&sock->memory_timer, kxs_memory_timer, 0);
 	INIT_WORK(&sock->resume_work, kxs_socket_resume_work);
-	INIT_DELAYED_WORK(&sock->hand_off_work, kxs_hand_off_work);
+	kxs_hand_off_init(&sock->hand_off);
 	sock->next_stall_check = jiffies;
 	kref_init(&sock->refs);
 	kxs_options_init(&sock->options);
 	sock->pattern = pattern;
+	sock->type = pattern->type;
+	sock->peer_types = pattern->peers;
+	sock->has_tx_ring = pattern->flags & KXS_PATTERN_TX_RING;
 	sock->net = get_net(current->nsproxy->net_ns);
 	sock->pid = get_pid(task_tgid(current));
 	get_task_comm(sock->comm, current->group_leader);
@@ -63,10 +68,7 @@ static void socket_free(struct kref *refs)
 	/* With no link left, only the timer can start the work, and neither can start the timer. */
 	timer_delete_sync(&sock->memory_timer);
 	cancel_work_sync(&sock->resume_work);
-	if (current_work() != &sock->hand_off_work.work)
-		cancel_delayed_work_sync(&sock->hand_off_work);
-	else
-		cancel_delayed_work(&sock->hand_off_work);
+	kxs_hand_off_destroy(&sock->hand_off);
 	if (sock->pattern->destroy)
 		sock->pattern->destroy(sock);
 	while ((pipe = kxs_pipe_from(sock, 0)))
@@ -150,6 +152,13 @@ struct kxs_socket *kxs_socket_create(struct kxs_context *context, u32 type)
 	return sock;
 }
 
+/* The pattern no longer wants some messages: those in the receive ring are filtered again. */
+void kxs_socket_refilter(struct kxs_socket *sock)
+{
+	kxs_socket_assert_locked(sock);
+	sock->sfile_ops->refilter(sock, true);
+}
+
 /* A reference to the socket with the lowest ID from @id up, or NULL. */
 struct kxs_socket *kxs_socket_next(u32 id)
 {
@@ -165,7 +174,7 @@ struct kxs_socket *kxs_socket_next(u32 id)
 }
 
 /*
- * Ends a socket that its front has marked closed and has left. The listeners
+ * Ends a socket that its file has marked closed and has left. The listeners
  * are gone on return, so their addresses are free; the output lingers.
  */
 void kxs_socket_close(struct kxs_socket *sock)

@@ -11,7 +11,7 @@
  * @len: its length
  * @scan: the whole messages found, also those ahead of an error
  *
- * A length is judged when its header is seen, before any of its bytes.
+ * A length is checked when its header is seen, before any of its bytes.
  *
  * Return: 0, -EPROTO or -EMSGSIZE.
  */

@@ -1,47 +1,60 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Between the core and a transport. */
+/*
+ * Between the core and a transport. A transport sees its links and their endpoints, and never a
+ * pipe or a pattern.
+ */
 #ifndef KXS_TRANSPORT_H
 #define KXS_TRANSPORT_H
 
-#include "core/core.h"
+#include "core/admission.h"
+#include "core/endpoint.h"
+#include "core/link.h"
 
+/* Only open(), kick() and inquire() are required. */
 struct kxs_transport {
 	size_t link_size;	/* of its struct that starts with a struct kxs_link */
 	u32 link_bytes;		/* all that an idle connection holds, by estimate */
-	bool local;		/* its peers are in the same context */
-	bool bridged;		/* the bridge makes its connections */
+	bool dials_at_once;	/* a try never waits, so a connect returns only after its first */
 
 	/*
-	 * These may sleep, and hold no socket lock. All are optional.
-	 *
-	 * check() finds what is wrong with an endpoint before it is added. listen()
-	 * runs first in the caller of the bind, so with the caller's privileges.
-	 * After unlisten() no request may come.
+	 * Checks a new endpoint, and may set its ID, priv and link_bytes. It may sleep, and holds
+	 * socket->setup.
 	 */
-	int (*check)(struct kxs_endpoint *ep, enum kxs_cause *cause);
-	int (*listen)(struct kxs_endpoint *ep, enum kxs_cause *cause);
-	void (*unlisten)(struct kxs_endpoint *ep);
+	int (*open)(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
+		    enum kxs_cause *cause);
+	/* The endpoint is being freed, perhaps after open() failed. It may sleep. */
+	void (*release)(struct kxs_endpoint *ep);
 	/*
-	 * A link's work calls advance() when a dial can start, when a request is
-	 * admitted, and after kxs_link_schedule(); and last of all destroy(). Input
-	 * that is delivered before destroy() returns is kept.
+	 * Takes the address. It may sleep, and holds socket->setup. The first call is made by the
+	 * caller of the bind, so with that caller's privileges.
+	 */
+	int (*listen)(struct kxs_endpoint *ep, enum kxs_cause *cause);
+	/* The bind is done, and admits requests. It may sleep, and holds socket->setup. */
+	void (*listening)(struct kxs_endpoint *ep);
+	/* After this no request may come. It may sleep, and holds socket->setup. */
+	void (*unlisten)(struct kxs_endpoint *ep);
+	/* Is it certain that no dial can succeed any more? It holds the socket's lock. */
+	bool (*cannot_connect)(const struct kxs_endpoint *ep);
+
+	/* The bridge has looked up a dial's address. It holds the socket's lock. */
+	void (*resolved)(struct kxs_link *link);
+	/*
+	 * Runs in the link's work: when a dial can start, when a request is admitted, and after
+	 * kxs_link_schedule(). It may sleep, and holds no lock.
 	 */
 	void (*advance)(struct kxs_link *link);
+	/* The last call from that work. Input that is delivered before it returns is kept. */
 	void (*destroy)(struct kxs_link *link);
-	/* Does what kxs_link_hand_off() asked for, perhaps after destroy(). It does not sleep. */
+	/* Does what kxs_link_hand_off() asked for, perhaps after destroy(). It must not sleep. */
 	void (*poll)(struct kxs_link *link);
 
-	/*
-	 * These hold the socket's lock.
-	 *
-	 * kick(): the link has a new state, output, or room for input.
-	 * tick(): about once a while, as long as it is up. Returns the next while.
-	 * inquire(): find out soon how much of its output has arrived, and call
-	 * kxs_link_confirm(). It is required.
-	 */
+	/* The link has a new state, output, or room for input. It holds the socket's lock. */
 	void (*kick)(struct kxs_link *link);
+	/* While the link is up. It holds the lock, and returns the jiffies until the next call. */
 	unsigned long (*tick)(struct kxs_link *link);
+	/* Finds out soon how much output has arrived, for kxs_link_confirm(). It holds the lock. */
 	void (*inquire)(struct kxs_link *link);
+	/* Adds what only the transport knows to @info. It holds the lock. */
 	void (*describe)(const struct kxs_link *link, struct kxs_peer_info *info);
 };
 
@@ -56,15 +69,6 @@ static inline int kxs_poll_work(int cost)
 
 const struct kxs_transport *kxs_transport_find(u32 id);
 
-/* What is known of a dialler before it is admitted. */
-struct kxs_request {
-	struct kxs_addr addr;
-	u8 type;
-	struct kxs_token token;
-	enum kxs_cause fault;	/* what the transport found wrong with it */
-	struct kxs_reason advice;	/* what it must change, if it passes all else */
-};
-
 /* These two may sleep. A link does nothing until kxs_admit() or a dial starts it. */
 struct kxs_link *kxs_link_alloc(struct kxs_endpoint *ep);
 void kxs_link_put(struct kxs_link *link);
@@ -77,22 +81,12 @@ bool kxs_link_hand_off(struct kxs_link *link);
 
 /* The rest need the socket's lock. */
 
-/*
- * Starts @link, which may be NULL for want of memory, and takes over the caller's
- * reference; or returns false, and in @refusal what to tell the dialler.
- */
-bool kxs_admit(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_request *request,
-	       struct kxs_reason *refusal);
-
-/* The listener can serve no more: it is unlistened, and tried again. */
-void kxs_endpoint_lost(struct kxs_endpoint *ep, enum kxs_cause cause);
-
 /* The handshake is done. The link is then up, or leaving if the peer is turned away. */
 void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity);
 
-/* Lets go of the pipe now, and gives the transport a while to say why. */
+/* Lets go of the pipe now, and gives the transport a little time to say why. */
 void kxs_link_leave(struct kxs_link *link, const struct kxs_reason *reason);
-void kxs_link_dismiss(struct kxs_link *link, enum kxs_cause cause);
+void kxs_link_reject(struct kxs_link *link, enum kxs_cause cause);
 
 /* The one road to teardown. The first reason counts. */
 void kxs_link_end(struct kxs_link *link, const struct kxs_reason *reason);
@@ -115,7 +109,7 @@ void kxs_link_unblock(struct kxs_link *link);
 void kxs_link_peer_closed(struct kxs_link *link);
 
 /* What to tell the peer when this side's output has ended. */
-struct kxs_reason kxs_link_farewell(const struct kxs_link *link);
+struct kxs_reason kxs_link_close_reason(const struct kxs_link *link);
 
 /* Has kick() called before the lock is dropped. */
 static inline void kxs_link_wake(struct kxs_link *link)
@@ -128,21 +122,14 @@ static inline void kxs_link_wake(struct kxs_link *link)
 
 static inline bool kxs_link_has_output(const struct kxs_link *link)
 {
-	return link->sending && link->pipe->tx.len;
+	return link->output && link->output->len;
 }
 
-/* No more output will come: time to say goodbye. */
-static inline bool kxs_link_finished(const struct kxs_link *link)
-{
-	return link->state == KXS_LINK_UP && (link->pipe->closing || link->dropped) &&
-	       !link->pipe->tx.len;
-}
+/* Its pipe gets no more output. */
+bool kxs_link_closing(const struct kxs_link *link);
 
-static inline void kxs_wake_flushers(struct kxs_socket *sock)
-{
-	if (sock->flushers)
-		sock->wake |= KXS_WAKE_STATE;
-}
+/* And it has taken all of that: time to say goodbye. */
+bool kxs_link_finished(const struct kxs_link *link);
 
 /* The first @count messages that the link took have arrived. It may be fewer than said before. */
 static inline void kxs_link_confirm(struct kxs_link *link, unsigned long count)
@@ -158,6 +145,9 @@ void kxs_link_settle(struct kxs_link *link);
 
 /* Takes the next output that lies together, within both bounds. There must be some. */
 void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span);
+
+/* It has output, and the peer has given it no credit. */
+void kxs_link_note_stall(const struct kxs_link *link);
 
 /* How many more messages the peer should send. After 0, kick() tells when that changes. */
 u32 kxs_link_room(struct kxs_link *link);

@@ -5,6 +5,11 @@
 #include <linux/nospec.h>
 #include <linux/slab.h>
 
+#include "core/admission.h"
+#include "core/bridge.h"
+#include "core/context.h"
+#include "core/endpoint.h"
+#include "core/event.h"
 #include "dev/dev.h"
 #include "inspect/inspect.h"
 
@@ -39,7 +44,7 @@ union args {
 struct call {
 	struct kxs_file *file;
 	struct kxs_context *context;
-	struct kxs_front *front;
+	struct kxs_sfile *sfile;
 	struct kxs_socket *sock;
 	void __user *user_args;
 	size_t size;		/* that both the caller and the module know */
@@ -96,21 +101,21 @@ static int become_socket(struct call *call)
 {
 	struct file *context_file = fget(call->args.socket.context_fd);
 	struct kxs_context *context;
-	struct kxs_front *front;
+	struct kxs_sfile *sfile;
 
 	if (!context_file)
 		return -EBADF;
 	context = kxs_context_from_file(context_file);
-	front = context ? kxs_front_create(context, &call->args.socket) : ERR_PTR(-EBADF);
+	sfile = context ? kxs_sfile_create(context, &call->args.socket) : ERR_PTR(-EBADF);
 	fput(context_file);
-	if (IS_ERR(front))
-		return PTR_ERR(front);
+	if (IS_ERR(sfile))
+		return PTR_ERR(sfile);
 	if (args_out(call)) {
-		kxs_front_free(front);
+		kxs_sfile_free(sfile);
 		return -EFAULT;
 	}
 	/* Other threads may be using the file already. */
-	smp_store_release(&call->file->front, front);
+	smp_store_release(&call->file->sfile, sfile);
 	return 0;
 }
 
@@ -178,7 +183,8 @@ static int terminate(struct call *call)
 static int take_order(struct call *call)
 {
 	/* An order cannot be put back, so first see that it can be handed over. */
-	return args_out(call) ?: kxs_order_take(call->context, &call->args.order) ?: args_out(call);
+	return args_out(call) ?: kxs_bridge_take_order(call->context, &call->args.order) ?:
+	       args_out(call);
 }
 
 static int answer_order(struct call *call)
@@ -187,7 +193,7 @@ static int answer_order(struct call *call)
 
 	if (args->reserved || (!args->cause && !args->addr.family))
 		return -EINVAL;
-	return kxs_addr_in(&args->addr) ?: kxs_order_answer(call->context, args);
+	return kxs_addr_in(&args->addr) ?: kxs_bridge_answer(call->context, args);
 }
 
 static int attach(struct call *call)
@@ -201,7 +207,7 @@ static int attach(struct call *call)
 
 static int close_socket(struct call *call)
 {
-	return kxs_front_close(call->front, false);
+	return kxs_sfile_close(call->sfile, false);
 }
 
 static int add_endpoint(struct call *call, bool bind)
@@ -240,7 +246,7 @@ static int shut_down_endpoint(struct call *call)
 		return -EINVAL;
 	/* The grant may have counted on this endpoint: the next send must ask. */
 	kxs_socket_lock(call->sock);
-	call->front->tx_grant_stale = call->front->tx;
+	call->sfile->tx_grant_stale = call->sfile->tx;
 	kxs_socket_unlock(call->sock);
 	return kxs_endpoint_shutdown(call->sock, args->id);
 }
@@ -250,7 +256,7 @@ static int wait_for(struct call *call)
 	const struct kxs_wait_args *args = &call->args.wait;
 	struct kxs_wait wait = { .timeout_ms = args->timeout_ms, .deadline = args->deadline_ns };
 	struct kxs_wait_args __user *user_args = call->user_args;
-	int result = kxs_wait_until(call->front, args->what, &wait);
+	int result = kxs_wait_until(call->sfile, args->what, &wait);
 
 	return kxs_wait_result(&wait, result, user_args, args->size);
 }
@@ -363,13 +369,13 @@ static int run(const struct command *command, struct call *call)
 	int err = 0;
 
 	call->context = kxs_file_context(call->file);
-	call->front = kxs_file_front(call->file);
-	if (!(command->roles & (call->front ? SOCKET : call->context ? CONTEXT : FRESH)))
+	call->sfile = kxs_file_sfile(call->file);
+	if (!(command->roles & (call->sfile ? SOCKET : call->context ? CONTEXT : FRESH)))
 		return -ENOTTY;
-	if (call->front) {
-		call->sock = call->front->sock;
+	if (call->sfile) {
+		call->sock = call->sfile->sock;
 		kxs_socket_lock(call->sock);
-		err = kxs_front_enter(call->front) ?: kxs_socket_catch_up(call->sock);
+		err = kxs_sfile_enter(call->sfile) ?: kxs_socket_catch_up(call->sock);
 		kxs_socket_unlock(call->sock);
 	}
 	/* A terminating socket can still be closed, and looked at. */

@@ -18,10 +18,11 @@ struct kxs_ring_slot {
 };
 
 /*
- * The program's side of a socket. The mapping is hostile: the kernel keeps its
- * own copy of all that it writes there. All is under the socket's lock.
+ * A socket's file state: its rings, and a receive in progress. The program may write anything
+ * in the mapping, so the kernel keeps its own copy of what it puts there. All is under the
+ * socket's lock.
  */
-struct kxs_front {
+struct kxs_sfile {
 	struct kxs_socket *sock;
 	struct kxs_control *control;
 	u32 state;
@@ -30,10 +31,10 @@ struct kxs_front {
 	u32 tx_tail;
 	u32 tx_count;			/* messages taken from the ring */
 	u32 tx_grant;
-	bool tx_blocked;		/* the ring or @parked waits for room */
+	bool tx_blocked;		/* the ring or @overflow waits for room */
 	bool tx_grant_stale;		/* the program itself has given up room */
 	unsigned long tx_hot_until;	/* a stream was seen a moment ago */
-	struct kxs_queue parked;	/* one message whose promised room had gone */
+	struct kxs_queue overflow;	/* one message whose promised room had gone */
 	struct hrtimer burst_timer;
 
 	u8 *rx;
@@ -56,13 +57,13 @@ struct kxs_front {
 struct kxs_file {
 	struct mutex setup;		/* while it becomes one */
 	struct kxs_context *context;
-	struct kxs_front *front;
+	struct kxs_sfile *sfile;
 };
 
-static inline struct kxs_front *kxs_file_front(struct kxs_file *file)
+static inline struct kxs_sfile *kxs_file_sfile(struct kxs_file *file)
 {
 	/* Pairs with become_socket(). */
-	return smp_load_acquire(&file->front);
+	return smp_load_acquire(&file->sfile);
 }
 
 static inline struct kxs_context *kxs_file_context(struct kxs_file *file)
@@ -102,55 +103,55 @@ static __always_inline int kxs_args_in(void *args, size_t size, size_t min_size,
 	return start->flags & ~known_flags ? -EINVAL : 0;
 }
 
-/* front.c */
+/* socket_file.c */
 #define KXS_RING_BYTES	max_t(u32, SZ_64K, PAGE_SIZE)
 
-struct kxs_front *kxs_front_create(struct kxs_context *context, struct kxs_socket_args *args);
-int kxs_front_close(struct kxs_front *front, bool orphan);
-void kxs_front_free(struct kxs_front *front);
-int kxs_front_mmap(struct kxs_front *front, struct vm_area_struct *vma);
-__poll_t kxs_front_poll(struct kxs_front *front, struct file *file, poll_table *table);
-__poll_t kxs_front_readiness(struct kxs_front *front);	/* needs the lock */
+struct kxs_sfile *kxs_sfile_create(struct kxs_context *context, struct kxs_socket_args *args);
+int kxs_sfile_close(struct kxs_sfile *sfile, bool orphan);
+void kxs_sfile_free(struct kxs_sfile *sfile);
+int kxs_sfile_mmap(struct kxs_sfile *sfile, struct vm_area_struct *vma);
+__poll_t kxs_sfile_poll(struct kxs_sfile *sfile, struct file *file, poll_table *table);
+__poll_t kxs_sfile_readiness(struct kxs_sfile *sfile);	/* needs the lock */
 
-static inline void kxs_front_set_state(struct kxs_front *front, u32 bits, bool on)
+static inline void kxs_sfile_set_state(struct kxs_sfile *sfile, u32 bits, bool on)
 {
-	u32 state = on ? front->state | bits : front->state & ~bits;
+	u32 state = on ? sfile->state | bits : sfile->state & ~bits;
 
-	if (state == front->state)
+	if (state == sfile->state)
 		return;
-	front->state = state;
-	WRITE_ONCE(front->control->state, state);
+	sfile->state = state;
+	WRITE_ONCE(sfile->control->state, state);
 }
 
 /* tx_ring.c; all but the first two need the lock. */
 enum hrtimer_restart kxs_burst_timer(struct hrtimer *timer);
-long kxs_ring_kick(struct kxs_front *front, unsigned long flags);
+long kxs_ring_kick(struct kxs_sfile *sfile, unsigned long flags);
 void kxs_ring_output(struct kxs_socket *sock);
-void kxs_ring_regrant(struct kxs_front *front);
-void kxs_ring_drop_output(struct kxs_front *front);
+void kxs_ring_regrant(struct kxs_sfile *sfile);
+void kxs_ring_drop_output(struct kxs_sfile *sfile);
 void kxs_ring_add_waiting(struct kxs_socket *sock, struct kxs_traffic *sum);
 
 /* The start of every call: what the ring holds was sent before it. */
-static inline int kxs_front_enter(struct kxs_front *front)
+static inline int kxs_sfile_enter(struct kxs_sfile *sfile)
 {
-	int err = kxs_socket_error(front->sock);
+	int err = kxs_socket_error(sfile->sock);
 
-	if (!err && (unlikely(front->sock->unfinished) ||
-		     (front->tx && READ_ONCE(front->control->tx_head) != front->tx_tail)))
-		kxs_ring_output(front->sock);
+	if (!err && (unlikely(sfile->sock->unfinished) ||
+		     (sfile->tx && READ_ONCE(sfile->control->tx_head) != sfile->tx_tail)))
+		kxs_ring_output(sfile->sock);
 	return err;
 }
 
 /* rx_ring.c; all need the lock. */
 void kxs_ring_input(struct kxs_socket *sock);
 void kxs_ring_refilter(struct kxs_socket *sock, bool from_start);
-bool kxs_ring_has_message(const struct kxs_front *front);
+bool kxs_ring_has_message(const struct kxs_sfile *sfile);
 
 /* send.c and recv.c. The second of each pair needs the lock, and gives 0 or the call's error. */
-long kxs_send_ioctl(struct kxs_front *front, struct kxs_send_args __user *user_args);
-int kxs_send_ready(struct kxs_front *front);
-long kxs_recv_ioctl(struct kxs_front *front, struct kxs_recv_args __user *user_args);
-int kxs_recv_ready(struct kxs_front *front);
+long kxs_send_ioctl(struct kxs_sfile *sfile, struct kxs_send_args __user *user_args);
+int kxs_send_ready(struct kxs_sfile *sfile);
+long kxs_recv_ioctl(struct kxs_sfile *sfile, struct kxs_recv_args __user *user_args);
+int kxs_recv_ready(struct kxs_sfile *sfile);
 
 /* A raw socket passes on the envelopes that it received, so it may add that much. */
 static inline struct kxs_stream_limits kxs_send_limits(const struct kxs_socket *sock)
@@ -177,7 +178,7 @@ struct kxs_wait {
 	ktime_t look_again;	/* if set, when to try again even with no change */
 };
 
-int kxs_wait_until(struct kxs_front *front, u32 what, struct kxs_wait *wait);
+int kxs_wait_until(struct kxs_sfile *sfile, u32 what, struct kxs_wait *wait);
 int kxs_wait_for_change(struct kxs_socket *sock, struct kxs_wait *wait, __poll_t events);
 
 /* After a try that gave @result: is there to be another? If not, @result is the call's. */

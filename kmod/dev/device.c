@@ -6,6 +6,8 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "core/bridge.h"
+#include "core/context.h"
 #include "dev/dev.h"
 #include "inspect/inspect.h"
 
@@ -24,8 +26,8 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct kxs_file *state = file->private_data;
 
-	if (state->front)
-		kxs_front_free(state->front);
+	if (state->sfile)
+		kxs_sfile_free(state->sfile);
 	if (state->context)
 		kxs_context_release(state->context);
 	kfree(state);
@@ -34,16 +36,16 @@ static int device_release(struct inode *inode, struct file *file)
 
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	struct kxs_front *front = kxs_file_front(file->private_data);
+	struct kxs_sfile *sfile = kxs_file_sfile(file->private_data);
 
-	if (likely(front)) {
+	if (likely(sfile)) {
 		switch (cmd) {
 		case KXS_IOC_SEND:
-			return kxs_send_ioctl(front, (struct kxs_send_args __user *)arg);
+			return kxs_send_ioctl(sfile, (struct kxs_send_args __user *)arg);
 		case KXS_IOC_RECV:
-			return kxs_recv_ioctl(front, (struct kxs_recv_args __user *)arg);
+			return kxs_recv_ioctl(sfile, (struct kxs_recv_args __user *)arg);
 		case KXS_IOC_KICK:
-			return kxs_ring_kick(front, arg);
+			return kxs_ring_kick(sfile, arg);
 		}
 	}
 	return kxs_control_ioctl(file->private_data, cmd, (void __user *)arg);
@@ -51,31 +53,31 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 
 static __poll_t device_poll(struct file *file, poll_table *table)
 {
-	struct kxs_front *front = kxs_file_front(file->private_data);
+	struct kxs_sfile *sfile = kxs_file_sfile(file->private_data);
 	struct kxs_context *context;
 
-	if (front)
-		return kxs_front_poll(front, file, table);
+	if (sfile)
+		return kxs_sfile_poll(sfile, file, table);
 	context = kxs_file_context(file->private_data);
 	if (!context)
 		return EPOLLERR;
 	poll_wait(file, &context->wait, table);
-	return kxs_order_waits(context) ? EPOLLIN | EPOLLRDNORM : 0;
+	return kxs_bridge_has_orders(context) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
 static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	struct kxs_front *front = kxs_file_front(file->private_data);
+	struct kxs_sfile *sfile = kxs_file_sfile(file->private_data);
 
-	return front ? kxs_front_mmap(front, vma) : -ENODEV;
+	return sfile ? kxs_sfile_mmap(sfile, vma) : -ENODEV;
 }
 
 static void device_show_fdinfo(struct seq_file *out, struct file *file)
 {
-	struct kxs_front *front = kxs_file_front(file->private_data);
+	struct kxs_sfile *sfile = kxs_file_sfile(file->private_data);
 
-	if (front)
-		kxs_show_fdinfo(out, front->sock);
+	if (sfile)
+		kxs_show_fdinfo(out, sfile->sock);
 }
 
 static const struct file_operations device_fops = {

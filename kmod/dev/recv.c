@@ -8,22 +8,22 @@
 /* From find_message(): the program must look in the ring first. */
 #define IN_RING		1
 
-static int peek(struct kxs_front *front, struct kxs_delivery *delivery)
+static int peek(struct kxs_sfile *sfile, struct kxs_delivery *delivery)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	int err;
 
 	/* The request is not out of turn: it is only waiting for a peer. */
-	if (unlikely(front->parked.len) && (sock->pattern->flags & KXS_PATTERN_TAKES_TURNS))
+	if (unlikely(sfile->overflow.len) && (sock->pattern->flags & KXS_PATTERN_TAKES_TURNS))
 		err = -EAGAIN;
 	else
 		err = sock->pattern->peek(sock, delivery);
 	return err == -EAGAIN && kxs_socket_refused(sock) ? -ECONNREFUSED : err;
 }
 
-int kxs_recv_ready(struct kxs_front *front)
+int kxs_recv_ready(struct kxs_sfile *sfile)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	struct kxs_delivery delivery = {};
 
 	if (!sock->pattern->peek)
@@ -31,13 +31,13 @@ int kxs_recv_ready(struct kxs_front *front)
 	if (sock->reading)
 		return 0;
 	kxs_ring_input(sock);
-	return kxs_ring_has_message(front) ? 0 : peek(front, &delivery);
+	return kxs_ring_has_message(sfile) ? 0 : peek(sfile, &delivery);
 }
 
 /* Makes sock->reading the pipe to copy from; or returns IN_RING, or an error. */
-static int find_message(struct kxs_front *front)
+static int find_message(struct kxs_sfile *sfile)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	const struct kxs_pattern *pattern = sock->pattern;
 	struct kxs_delivery delivery = {};
 	int err;
@@ -46,12 +46,12 @@ static int find_message(struct kxs_front *front)
 		return -EOPNOTSUPP;
 	if (sock->reading)
 		return 0;
-	if (front->rx) {
+	if (sfile->rx) {
 		kxs_ring_input(sock);
-		if (front->rx_count != front->rx_taken)
+		if (sfile->rx_count != sfile->rx_taken)
 			return IN_RING;
 	}
-	err = peek(front, &delivery);
+	err = peek(sfile, &delivery);
 	if (pattern->take && err != -EAGAIN && err != -KXS_EFSM)
 		pattern->take(sock, err ? NULL : &delivery);
 	if (err)
@@ -59,21 +59,21 @@ static int find_message(struct kxs_front *front)
 	if (delivery.skip)
 		kxs_queue_consume(&delivery.pipe->rx, delivery.skip);
 	if (delivery.named)
-		front->reading_name = delivery.pipe->identity;
-	front->reading_peer = delivery.pipe->peer.id;
-	front->reading_unmatched = delivery.unmatched;
+		sfile->reading_name = delivery.pipe->identity;
+	sfile->reading_peer = delivery.pipe->peer.id;
+	sfile->reading_unmatched = delivery.unmatched;
 	sock->reading = delivery.pipe;
 	return 0;
 }
 
-static int await_message(struct kxs_front *front, u32 flags, struct kxs_wait *wait)
+static int await_message(struct kxs_sfile *sfile, u32 flags, struct kxs_wait *wait)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	int result;
 
 	wait->timeout_ms = flags & KXS_IO_DONTWAIT ? 0 : sock->options.rcvtimeo;
 	do {
-		result = kxs_front_enter(front) ?: find_message(front);
+		result = kxs_sfile_enter(sfile) ?: find_message(sfile);
 		if (sock->pattern->deadline)
 			wait->look_again = sock->pattern->deadline(sock);
 	} while (kxs_wait(sock, wait, EPOLLIN, &result));
@@ -97,9 +97,9 @@ static int copy_out(struct kxs_reader *reader, u8 __user *to, size_t len)
 	return 0;
 }
 
-static void consume_part(struct kxs_front *front, u32 header)
+static void consume_part(struct kxs_sfile *sfile, u32 header)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	struct kxs_pipe *pipe;
 
 	kxs_socket_lock(sock);
@@ -108,7 +108,7 @@ static void consume_part(struct kxs_front *front, u32 header)
 	if (!(header & KXS_PART_MORE)) {
 		sock->reading = NULL;
 		kxs_pipe_next_message(pipe);
-		if (front->rx)
+		if (sfile->rx)
 			sock->todo |= KXS_TODO_INPUT;
 		if (sock->pattern->flags & KXS_PATTERN_TAKES_TURNS)
 			sock->wake |= EPOLLOUT;
@@ -128,10 +128,10 @@ static int results_out(struct kxs_recv_args __user *user_args, const struct kxs_
 			    KXS_RECV_ARGS_SIZE_1 - start) ? -EFAULT : 0;
 }
 
-static int receive_part(struct kxs_front *front, struct kxs_reader *reader,
+static int receive_part(struct kxs_sfile *sfile, struct kxs_reader *reader,
 			struct kxs_recv_args *args, struct kxs_recv_args __user *user_args)
 {
-	struct kxs_identity *name = &front->reading_name;
+	struct kxs_identity *name = &sfile->reading_name;
 	u8 __user *to = u64_to_user_ptr(args->data);
 	u32 header = name->len | KXS_PART_MORE, len;
 	const u8 *data;
@@ -141,9 +141,9 @@ static int receive_part(struct kxs_front *front, struct kxs_reader *reader,
 		header = kxs_part_header(data);
 	}
 	args->part_len = kxs_part_len(header);
-	args->peer = front->reading_peer;
+	args->peer = sfile->reading_peer;
 	args->result = (header & KXS_PART_MORE ? KXS_RESULT_MORE : 0) |
-		       (front->reading_unmatched ? KXS_RESULT_UNMATCHED : 0);
+		       (sfile->reading_unmatched ? KXS_RESULT_UNMATCHED : 0);
 	if (results_out(user_args, args))
 		return -EFAULT;
 	if ((args->flags & KXS_RECV_WHOLE) && args->part_len > args->len)
@@ -156,13 +156,13 @@ static int receive_part(struct kxs_front *front, struct kxs_reader *reader,
 	if (name->len)
 		name->len = 0;
 	else
-		consume_part(front, header);
+		consume_part(sfile, header);
 	return 0;
 }
 
-long kxs_recv_ioctl(struct kxs_front *front, struct kxs_recv_args __user *user_args)
+long kxs_recv_ioctl(struct kxs_sfile *sfile, struct kxs_recv_args __user *user_args)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	struct kxs_reader reader = {};
 	struct kxs_recv_args args;
 	struct kxs_wait wait = {};
@@ -171,18 +171,18 @@ long kxs_recv_ioctl(struct kxs_front *front, struct kxs_recv_args __user *user_a
 	result = kxs_args_in(&args, sizeof(args), KXS_RECV_ARGS_SIZE_1, user_args, RECV_FLAGS);
 	if (result)
 		return result;
-	if (mutex_lock_interruptible(&front->reader))
+	if (mutex_lock_interruptible(&sfile->reader))
 		return -ERESTARTNOHAND;
 	wait.deadline = args.deadline_ns;
 	kxs_socket_lock(sock);
-	result = await_message(front, args.flags, &wait);
+	result = await_message(sfile, args.flags, &wait);
 	if (!result)
 		reader = kxs_queue_reader(&sock->reading->rx);
 	kxs_socket_unlock(sock);
 	if (result == IN_RING)
 		result = put_user(KXS_RESULT_RING, &user_args->result);
 	else if (!result)
-		result = receive_part(front, &reader, &args, user_args);
-	mutex_unlock(&front->reader);
+		result = receive_part(sfile, &reader, &args, user_args);
+	mutex_unlock(&sfile->reader);
 	return kxs_wait_result(&wait, result, user_args, args.size);
 }

@@ -10,14 +10,14 @@
 #define SHARED_DEPTH	96
 #define MOVE_COST	100
 
-static struct kxs_ring_slot *slot_at(const struct kxs_front *front, u32 count)
+static struct kxs_ring_slot *slot_at(const struct kxs_sfile *sfile, u32 count)
 {
-	return &front->slots[count % KXS_RING_MESSAGES];
+	return &sfile->slots[count % KXS_RING_MESSAGES];
 }
 
-static struct kxs_rx_record *record_at(const struct kxs_front *front, u32 start)
+static struct kxs_rx_record *record_at(const struct kxs_sfile *sfile, u32 start)
 {
-	return (struct kxs_rx_record *)(front->rx + (start & (KXS_RING_BYTES - 1)));
+	return (struct kxs_rx_record *)(sfile->rx + (start & (KXS_RING_BYTES - 1)));
 }
 
 static void release(struct kxs_pipe *pipe, u32 count)
@@ -27,30 +27,30 @@ static void release(struct kxs_pipe *pipe, u32 count)
 }
 
 /* What the program has read no longer counts against its peer's mark. */
-static void retire(struct kxs_front *front)
+static void retire(struct kxs_sfile *sfile)
 {
 	/* (H), which pairs with the program's (E). */
-	u32 taken = smp_load_acquire(&front->control->rx_taken), at = front->rx_taken;
+	u32 taken = smp_load_acquire(&sfile->control->rx_taken), at = sfile->rx_taken;
 
-	if (taken - at > front->rx_count - at)
+	if (taken - at > sfile->rx_count - at)
 		return;
 	while (at != taken) {
-		struct kxs_pipe *pipe = slot_at(front, at)->pipe;
+		struct kxs_pipe *pipe = slot_at(sfile, at)->pipe;
 		u32 first = at;
 
-		while (++at != taken && slot_at(front, at)->pipe == pipe)
+		while (++at != taken && slot_at(sfile, at)->pipe == pipe)
 			;
 		if (likely(pipe))
 			release(pipe, at - first);
 	}
-	front->rx_taken = taken;
+	sfile->rx_taken = taken;
 }
 
 /* @count messages, @len bytes of its queue, have gone from @pipe into the ring. */
-static void moved(struct kxs_front *front, struct kxs_pipe *pipe, u32 count, size_t len)
+static void moved(struct kxs_sfile *sfile, struct kxs_pipe *pipe, u32 count, size_t len)
 {
-	kxs_spend(front->sock, count * MOVE_COST + len);
-	front->rx_count += count;
+	kxs_spend(sfile->sock, count * MOVE_COST + len);
+	sfile->rx_count += count;
 	kxs_queue_consume(&pipe->rx, len);
 	pipe->rx_held += count;
 	pipe->rx_messages -= count - 1;
@@ -61,9 +61,9 @@ static void moved(struct kxs_front *front, struct kxs_pipe *pipe, u32 count, siz
 }
 
 /* Moves the message of @delivery into at most @room bytes of the ring, if it fits. */
-static bool put(struct kxs_front *front, const struct kxs_delivery *delivery, u32 room)
+static bool put(struct kxs_sfile *sfile, const struct kxs_delivery *delivery, u32 room)
 {
-	struct kxs_rx_record *record = record_at(front, front->rx_head);
+	struct kxs_rx_record *record = record_at(sfile, sfile->rx_head);
 	struct kxs_pipe *pipe = delivery->pipe;
 	size_t len = kxs_pipe_message_len(pipe, KXS_RING_MESSAGE_MAX);
 	u32 name_space = delivery->named ? KXS_PART_SPACE(pipe->identity.len) : 0;
@@ -79,19 +79,19 @@ static bool put(struct kxs_front *front, const struct kxs_delivery *delivery, u3
 		memcpy(parts + KXS_PART_HEADER, pipe->identity.bytes, pipe->identity.len);
 	}
 	kxs_queue_copy(&pipe->rx, parts + name_space, len);
-	*slot_at(front, front->rx_count) =
-		(struct kxs_ring_slot){ pipe, front->rx_head, total, flags };
-	front->rx_head += sizeof(*record) + total;
-	moved(front, pipe, 1, len);
+	*slot_at(sfile, sfile->rx_count) =
+		(struct kxs_ring_slot){ pipe, sfile->rx_head, total, flags };
+	sfile->rx_head += sizeof(*record) + total;
+	moved(sfile, pipe, 1, len);
 	return true;
 }
 
 /* As put(), for up to @max short messages of one part that lie together; the usual stream. */
-static bool put_run(struct kxs_front *front, const struct kxs_delivery *delivery, u32 room, u32 max)
+static bool put_run(struct kxs_sfile *sfile, const struct kxs_delivery *delivery, u32 room, u32 max)
 {
 	struct kxs_pipe *pipe = delivery->pipe;
 	const u8 *start = pipe->rx.first->head, *end = pipe->rx.first->tail, *from = start;
-	u8 *first = (u8 *)record_at(front, front->rx_head), *to = first;
+	u8 *first = (u8 *)record_at(sfile, sfile->rx_head), *to = first;
 	u32 count, peer = pipe->peer.id, prefix_len = delivery->prefix_len;
 
 	max = min(max, pipe->rx_messages);
@@ -105,8 +105,8 @@ static bool put_run(struct kxs_front *front, const struct kxs_delivery *delivery
 		if (prefix_len && (header < prefix_len ||
 				   memcmp(from + KXS_PART_HEADER, delivery->prefix, prefix_len)))
 			break;
-		*slot_at(front, front->rx_count + count) =
-			(struct kxs_ring_slot){ pipe, front->rx_head + (to - first), len };
+		*slot_at(sfile, sfile->rx_count + count) =
+			(struct kxs_ring_slot){ pipe, sfile->rx_head + (to - first), len };
 		*(struct kxs_rx_record *)to = (struct kxs_rx_record){ peer, 0, len };
 		to += sizeof(struct kxs_rx_record);
 		memcpy(to, from, len);
@@ -115,85 +115,85 @@ static bool put_run(struct kxs_front *front, const struct kxs_delivery *delivery
 	}
 	if (!count)
 		return false;
-	front->rx_head += to - first;
-	moved(front, pipe, count, from - start);
+	sfile->rx_head += to - first;
+	moved(sfile, pipe, count, from - start);
 	return true;
 }
 
-static void fill(struct kxs_front *front)
+static void fill(struct kxs_sfile *sfile)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	u32 depth = list_is_singular(&sock->pipes) ? KXS_RING_MESSAGES : SHARED_DEPTH;
-	u32 before = front->rx_count, last, end;
+	u32 before = sfile->rx_count, last, end;
 
-	end = before == front->rx_taken ? front->rx_head : slot_at(front, front->rx_taken)->start;
+	end = before == sfile->rx_taken ? sfile->rx_head : slot_at(sfile, sfile->rx_taken)->start;
 	end += KXS_RING_BYTES;
-	last = front->rx_taken + min_t(u32, sock->options.endpoint.rcvhwm ?: INT_MAX, depth);
-	while ((s32)(last - front->rx_count) > 0) {
+	last = sfile->rx_taken + min_t(u32, sock->options.endpoint.rcvhwm ?: INT_MAX, depth);
+	while ((s32)(last - sfile->rx_count) > 0) {
 		struct kxs_delivery delivery = {};
-		u32 room = end - front->rx_head;
+		u32 room = end - sfile->rx_head;
 
 		if (sock->pattern->peek(sock, &delivery))
 			break;
 		if (delivery.whole_pipe && list_is_singular(&sock->readable) &&
-		    put_run(front, &delivery, room, last - front->rx_count))
+		    put_run(sfile, &delivery, room, last - sfile->rx_count))
 			continue;
-		if (!put(front, &delivery, room))
+		if (!put(sfile, &delivery, room))
 			break;
 	}
-	if (front->rx_count == before)
+	if (sfile->rx_count == before)
 		return;
 	/* Pairs with the program's acquire of rx_count. */
-	smp_store_release(&front->control->rx_count, front->rx_count);
+	smp_store_release(&sfile->control->rx_count, sfile->rx_count);
 }
 
 void kxs_ring_input(struct kxs_socket *sock)
 {
-	struct kxs_front *front = sock->front;
+	struct kxs_sfile *sfile = sock->sfile;
 
-	if (!front->rx)
+	if (!sfile->rx)
 		return;
 	if (sock->stalled_pipes) {
-		kxs_front_set_state(front, KXS_STATE_STALLED, true);
+		kxs_sfile_set_state(sfile, KXS_STATE_STALLED, true);
 		/* Between (G) and (H): the program sees the stall, or we see what it took. */
 		smp_mb();
 	}
-	retire(front);
+	retire(sfile);
 	if (!sock->reading && !list_empty(&sock->readable))
-		fill(front);
-	kxs_front_set_state(front, KXS_STATE_STALLED, sock->stalled_pipes);
+		fill(sfile);
+	kxs_sfile_set_state(sfile, KXS_STATE_STALLED, sock->stalled_pipes);
 }
 
-bool kxs_ring_has_message(const struct kxs_front *front)
+bool kxs_ring_has_message(const struct kxs_sfile *sfile)
 {
 	u32 at;
 
-	for (at = front->rx_taken; at != front->rx_count; at++)
-		if (!(slot_at(front, at)->flags & KXS_RECORD_SKIP))
+	for (at = sfile->rx_taken; at != sfile->rx_count; at++)
+		if (!(slot_at(sfile, at)->flags & KXS_RECORD_SKIP))
 			return true;
 	return false;
 }
 
 void kxs_ring_refilter(struct kxs_socket *sock, bool from_start)
 {
-	struct kxs_front *front = sock->front;
+	struct kxs_sfile *sfile = sock->sfile;
 
-	retire(front);
-	if (from_start || (s32)(front->refiltered - front->rx_taken) < 0)
-		front->refiltered = front->rx_taken;
+	retire(sfile);
+	if (from_start || (s32)(sfile->refiltered - sfile->rx_taken) < 0)
+		sfile->refiltered = sfile->rx_taken;
 	sock->unfinished |= KXS_UNFINISHED_REFILTER;
-	for (; front->refiltered != front->rx_count; front->refiltered++) {
-		struct kxs_ring_slot *slot = slot_at(front, front->refiltered);
-		struct kxs_rx_record *record = record_at(front, slot->start);
+	for (; sfile->refiltered != sfile->rx_count; sfile->refiltered++) {
+		struct kxs_ring_slot *slot = slot_at(sfile, sfile->refiltered);
+		struct kxs_rx_record *record = record_at(sfile, slot->start);
 		enum kxs_verdict verdict;
 
 		if (slot->flags & KXS_RECORD_SKIP)
 			continue;
 		if (!kxs_work_or_defer(sock))
 			return;
-		/* The program can write the ring: judge a copy, of the length we know. */
+		/* The program can write the ring: filter a copy, of the length we know. */
 		memcpy(sock->scratch, record + 1, slot->len);
-		verdict = sock->pattern->judge(sock, sock->scratch, slot->len, front->refiltered);
+		verdict = sock->pattern->filter(sock, sock->scratch, slot->len, sfile->refiltered);
 		if (verdict == KXS_UNDECIDED)
 			return;
 		slot->flags = verdict == KXS_UNWANTED ? KXS_RECORD_SKIP :

@@ -102,26 +102,26 @@ static int build(struct builder *builder, const struct kxs_send_args *args)
 	return err;
 }
 
-int kxs_send_ready(struct kxs_front *front)
+int kxs_send_ready(struct kxs_sfile *sfile)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	int room;
 
 	if (!sock->pattern->send)
 		return -EOPNOTSUPP;
 	if ((sock->pattern->flags & KXS_PATTERN_TAKES_TURNS) &&
-	    (sock->reading || front->parked.len))
+	    (sock->reading || sfile->overflow.len))
 		return -KXS_EFSM;
-	room = front->tx_blocked ? 0 : sock->pattern->room(sock, 1);
+	room = sfile->tx_blocked ? 0 : sock->pattern->room(sock, 1);
 	if (room)
 		return min(room, 0);
 	return kxs_socket_refused(sock) ? -ECONNREFUSED : -EAGAIN;
 }
 
-static int try_send(struct kxs_front *front, struct kxs_msg *msg, struct kxs_queue *promised)
+static int try_send(struct kxs_sfile *sfile, struct kxs_msg *msg, struct kxs_queue *promised)
 {
-	struct kxs_socket *sock = front->sock;
-	int err = kxs_front_enter(front) ?: kxs_send_ready(front);
+	struct kxs_socket *sock = sfile->sock;
+	int err = kxs_sfile_enter(sfile) ?: kxs_send_ready(sfile);
 
 	if (!msg)
 		return err;
@@ -129,33 +129,33 @@ static int try_send(struct kxs_front *front, struct kxs_msg *msg, struct kxs_que
 		err = sock->pattern->send(sock, msg);
 		return err == -ENOMEM ? kxs_pool_error(sock->pool) : err;
 	}
-	if (err != -EAGAIN || !promised || front->parked.len)
+	if (err != -EAGAIN || !promised || sfile->overflow.len)
 		return err;
-	kxs_queue_splice(&front->parked, promised);
+	kxs_queue_splice(&sfile->overflow, promised);
 	kxs_ring_output(sock);
 	return 0;
 }
 
 /*
  * Sends @msg; with none, only waits until that could be done. A message that was
- * promised room comes with its queue, to be parked if that room has gone.
+ * promised room comes with its queue, to be kept if that room has gone.
  */
-static int send_or_wait(struct kxs_front *front, struct kxs_msg *msg, struct kxs_queue *promised,
+static int send_or_wait(struct kxs_sfile *sfile, struct kxs_msg *msg, struct kxs_queue *promised,
 			struct kxs_wait *wait)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	int err;
 
 	kxs_socket_lock(sock);
 	do {
-		err = try_send(front, msg, promised);
+		err = try_send(sfile, msg, promised);
 	} while (kxs_wait(sock, wait, EPOLLOUT, &err));
-	kxs_ring_regrant(front);
+	kxs_ring_regrant(sfile);
 	kxs_socket_unlock(sock);
 	return err;
 }
 
-static int send_short(struct kxs_front *front, const struct kxs_send_args *args,
+static int send_short(struct kxs_sfile *sfile, const struct kxs_send_args *args,
 		      struct kxs_wait *wait)
 {
 	u8 part[KXS_PART_SPACE(SHORT_BYTES)] __aligned(4) __uninitialized;
@@ -164,7 +164,7 @@ static int send_short(struct kxs_front *front, const struct kxs_send_args *args,
 	kxs_part_init(part, args->len, 0);
 	if (copy_from_user(part + KXS_PART_HEADER, u64_to_user_ptr(args->data), args->len))
 		return -EFAULT;
-	return send_or_wait(front, &msg, NULL, wait);
+	return send_or_wait(sfile, &msg, NULL, wait);
 }
 
 /* With a chunk's header for each chunk, and a last one that is barely used. */
@@ -235,33 +235,33 @@ static int build_when_it_fits(struct kxs_socket *sock, struct builder *builder,
 	return err;
 }
 
-static int send_any(struct kxs_front *front, const struct kxs_send_args *args,
+static int send_any(struct kxs_sfile *sfile, const struct kxs_send_args *args,
 		    struct kxs_wait *wait)
 {
 	struct builder builder = {
-		.pool = front->sock->pool,
+		.pool = sfile->sock->pool,
 		.total = (size_t)args->head_len + KXS_PART_SPACE(args->len),
-		.limits = kxs_send_limits(front->sock),
+		.limits = kxs_send_limits(sfile->sock),
 	};
 	bool promised = args->flags & KXS_SEND_PROMISED;
 	int err = 0;
 
 	/* Copy much only when it has somewhere to go. */
 	if (args->len > KXS_RING_MESSAGE_MAX && !promised)
-		err = send_or_wait(front, NULL, NULL, wait);
-	err = err ?: build_when_it_fits(front->sock, &builder, args, wait);
+		err = send_or_wait(sfile, NULL, NULL, wait);
+	err = err ?: build_when_it_fits(sfile->sock, &builder, args, wait);
 	if (!err) {
 		struct kxs_msg msg = kxs_msg_from_queue(&builder.queue);
 
-		err = send_or_wait(front, &msg, promised ? &builder.queue : NULL, wait);
+		err = send_or_wait(sfile, &msg, promised ? &builder.queue : NULL, wait);
 	}
 	kxs_queue_purge(&builder.queue);
 	return err;
 }
 
-long kxs_send_ioctl(struct kxs_front *front, struct kxs_send_args __user *user_args)
+long kxs_send_ioctl(struct kxs_sfile *sfile, struct kxs_send_args __user *user_args)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	struct kxs_send_args args;
 	struct kxs_wait wait = {};
 	int err;
@@ -277,10 +277,10 @@ long kxs_send_ioctl(struct kxs_front *front, struct kxs_send_args __user *user_a
 	wait.timeout_ms = args.flags & KXS_IO_DONTWAIT ? 0 : READ_ONCE(sock->options.sndtimeo);
 	wait.deadline = args.deadline_ns;
 	if (args.flags & KXS_SEND_PROBE)
-		err = send_or_wait(front, NULL, NULL, &wait);
+		err = send_or_wait(sfile, NULL, NULL, &wait);
 	else if (args.len <= SHORT_BYTES && !args.head_len && !(args.flags & KXS_SEND_PROMISED))
-		err = send_short(front, &args, &wait);
+		err = send_short(sfile, &args, &wait);
 	else
-		err = send_any(front, &args, &wait);
+		err = send_any(sfile, &args, &wait);
 	return kxs_wait_result(&wait, err, user_args, args.size);
 }

@@ -41,7 +41,7 @@ static void sleep(struct kxs_socket *sock, __poll_t events, ktime_t until)
 	init_waitqueue_func_entry(&sleeper.entry, wake_sleeper);
 	sleeper.entry.private = current;
 	add_wait_queue(&sock->wait, &sleeper.entry);
-	helping = kxs_hand_off_offer(sock);
+	helping = kxs_hand_off_offer(&sock->hand_off);
 	if (!helping)
 		WRITE_ONCE(sleeper.events, events);
 	kxs_socket_unlock(sock);
@@ -58,7 +58,7 @@ static void sleep(struct kxs_socket *sock, __poll_t events, ktime_t until)
 
 	remove_wait_queue(&sock->wait, &sleeper.entry);
 	if (helping)
-		kxs_hand_off_finish(sock);
+		kxs_hand_off_finish(&sock->hand_off);
 	kxs_socket_lock(sock);
 }
 
@@ -114,12 +114,12 @@ int kxs_wait_for_change(struct kxs_socket *sock, struct kxs_wait *wait, __poll_t
 	return 0;
 }
 
-static int check_condition(struct kxs_front *front, enum kxs_wait_for what)
+static int check_condition(struct kxs_sfile *sfile, enum kxs_wait_for what)
 {
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 
 	if (what == KXS_WAIT_INPUT)
-		return mangle_poll(kxs_front_readiness(front) & (EPOLLIN | EPOLLPRI)) ?: -EAGAIN;
+		return mangle_poll(kxs_sfile_readiness(sfile) & (EPOLLIN | EPOLLPRI)) ?: -EAGAIN;
 	if (kxs_socket_refused(sock))
 		return -ECONNREFUSED;
 	if (what == KXS_WAIT_PEER)
@@ -128,14 +128,14 @@ static int check_condition(struct kxs_front *front, enum kxs_wait_for what)
 		sock->output_lost = false;
 		return -ECONNRESET;
 	}
-	return !front->tx_blocked && kxs_socket_flushed(sock) ? 0 : -EAGAIN;
+	return !sfile->tx_blocked && kxs_socket_flushed(sock) ? 0 : -EAGAIN;
 }
 
 /* KXS_IOC_WAIT */
-int kxs_wait_until(struct kxs_front *front, u32 what, struct kxs_wait *wait)
+int kxs_wait_until(struct kxs_sfile *sfile, u32 what, struct kxs_wait *wait)
 {
 	__poll_t events = what == KXS_WAIT_INPUT ? EPOLLIN | EPOLLPRI : KXS_WAKE_STATE;
-	struct kxs_socket *sock = front->sock;
+	struct kxs_socket *sock = sfile->sock;
 	int result;
 
 	if (what > KXS_WAIT_INPUT)
@@ -143,7 +143,7 @@ int kxs_wait_until(struct kxs_front *front, u32 what, struct kxs_wait *wait)
 	kxs_socket_lock(sock);
 	sock->flushers += what == KXS_WAIT_FLUSHED;
 	do {
-		result = kxs_front_enter(front) ?: check_condition(front, what);
+		result = kxs_sfile_enter(sfile) ?: check_condition(sfile, what);
 	} while (kxs_wait(sock, wait, events, &result));
 	sock->flushers -= what == KXS_WAIT_FLUSHED;
 	kxs_socket_unlock(sock);

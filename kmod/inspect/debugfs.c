@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <net/net_namespace.h>
 
+#include "core/link.h"
 #include "core/pattern.h"
 #include "inspect/inspect.h"
 
@@ -56,9 +57,9 @@ static void show_reason(struct seq_file *out, const struct kxs_reason *reason)
 {
 	if (!reason->cause)
 		return;
-	seq_printf(out, " cause=%s by=%s peer_type=%s code=%u", kxs_cause_name(reason->cause),
+	seq_printf(out, " cause=%s by=%s peer_type=%s code=%u", kxs_name_of_cause(reason->cause),
 		   reason->flags & KXS_REASON_REMOTE ? "peer" : "us",
-		   kxs_type_name(reason->peer_type), reason->code);
+		   kxs_name_of_type(reason->peer_type), reason->code);
 	if (reason->retry_ms == KXS_RETRY_NEVER)
 		seq_puts(out, " retry=never");
 	else if (reason->retry_ms)
@@ -86,7 +87,7 @@ static void show_socket(struct seq_file *out, struct kxs_socket *sock)
 
 	kxs_list_socket(sock, &info);
 	seq_printf(out, "socket=%u type=%s state=%s pid=%u uid=%u netns=%u", info.id,
-		   kxs_type_name(info.type), info.closed ? "closed" : "open", info.pid, info.uid,
+		   kxs_name_of_type(info.type), info.closed ? "closed" : "open", info.pid, info.uid,
 		   sock->net->ns.inum);
 	show_text(out, "comm", info.comm);
 	seq_printf(out, " endpoints=%u peers=%u refused=%u events_lost=%llu memory=%llu",
@@ -102,7 +103,7 @@ static void show_endpoints_as(struct seq_file *out, struct kxs_socket *sock, con
 	for (; !seq_has_overflowed(out) && !kxs_list_endpoint(sock, &info); info.id++) {
 		seq_printf(out, "%ssocket=%u endpoint=%u %s state=%s peers=%u failures=%u", prefix,
 			   info.socket, info.id, info.bound ? "role=bind" : "role=connect",
-			   kxs_endpoint_state_name(info.state), info.peers, info.failures);
+			   kxs_name_of_endpoint_state(info.state), info.peers, info.failures);
 		show_text(out, "text", info.text);
 		show_reason(out, &info.last_failure);
 		seq_putc(out, '\n');
@@ -121,8 +122,8 @@ static void show_pipes(struct seq_file *out, struct kxs_socket *sock)
 
 	while (!seq_has_overflowed(out) && !kxs_list_peer(sock, &info)) {
 		seq_printf(out, "socket=%u endpoint=%u peer=%u state=%s type=%s", info.socket,
-			   info.endpoint, info.id, kxs_peer_state_name(info.state),
-			   kxs_type_name(info.type));
+			   info.endpoint, info.id, kxs_name_of_peer_state(info.state),
+			   kxs_name_of_type(info.type));
 		show_addr(out, "addr", &info.addr);
 		show_bytes(out, "identity", info.identity, info.identity_len);
 		show_traffic(out, &info.traffic);
@@ -209,7 +210,7 @@ static int refusals_show(struct seq_file *out, void *unused)
 		const struct refusal *refusal = &refusals[i % KEPT_REFUSALS];
 
 		seq_printf(out, "time=%lld socket=%u type=%s", refusal->time, refusal->socket,
-			   kxs_type_name(refusal->reason.local_type));
+			   kxs_name_of_type(refusal->reason.local_type));
 		show_text(out, "text", refusal->text);
 		show_addr(out, "addr", &refusal->peer);
 		show_reason(out, &refusal->reason);

@@ -75,8 +75,8 @@ int kxs_list_socket(struct kxs_socket *self, struct kxs_socket_info *info)
 		kxs_pipe_add_traffic(pipe, &info->traffic);
 		info->unacked_bytes += pipe->link ? pipe->link->unacked_bytes : 0;
 	}
-	if (sock->front)
-		sock->front_ops->add_waiting(sock, &info->traffic);
+	if (sock->sfile)
+		sock->sfile_ops->add_waiting(sock, &info->traffic);
 	strscpy(info->comm, sock->comm, sizeof(info->comm));
 	kxs_socket_unlock(sock);
 	kxs_socket_put(sock);

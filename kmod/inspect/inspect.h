@@ -5,7 +5,11 @@
 
 #include <linux/seq_file.h>
 
-#include "core/core.h"
+#include "core/endpoint.h"
+#include "uapi/kxs_names.h"
+
+#define KXS_FEATURES	(KXS_FEATURE_IN_DOUBT | KXS_FEATURE_DEADLINE | KXS_FEATURE_PIPE_REPORT | \
+			 KXS_FEATURE_BUFFERS)
 
 /* sysfs.c */
 extern const struct attribute_group *kxs_sysfs_groups[];
@@ -20,11 +24,5 @@ void kxs_show_fdinfo(struct seq_file *out, struct kxs_socket *sock);
 int kxs_list_socket(struct kxs_socket *self, struct kxs_socket_info *info);
 int kxs_list_endpoint(struct kxs_socket *self, struct kxs_endpoint_info *info);
 int kxs_list_peer(struct kxs_socket *self, struct kxs_peer_info *info);
-
-/* names.c */
-const char *kxs_type_name(u32 type);
-const char *kxs_cause_name(u32 cause);
-const char *kxs_endpoint_state_name(u32 state);
-const char *kxs_peer_state_name(u32 state);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The one place where the tracepoints are defined. */
 
-#include "core/core.h"
+#include "core/socket.h"
 
 /* sparse cannot follow the kernel's macros here. */
 #ifndef __CHECKER__

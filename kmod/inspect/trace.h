@@ -8,7 +8,9 @@
 
 #include <linux/tracepoint.h>
 
-#include "core/core.h"
+#include "core/endpoint.h"
+#include "core/link.h"
+#include "core/pipe.h"
 
 TRACE_DEFINE_ENUM(KXS_LINK_DIALLING);
 TRACE_DEFINE_ENUM(KXS_LINK_ASKING);

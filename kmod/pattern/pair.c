@@ -13,7 +13,7 @@ static struct pair *pair_of(struct kxs_socket *sock)
 }
 
 /* With no peer, messages wait in one place: where some wait already, or the first connect. */
-static struct kxs_pipe *outlet(struct kxs_socket *sock)
+static struct kxs_pipe *output_pipe(struct kxs_socket *sock)
 {
 	struct kxs_pipe *pipe = pair_of(sock)->connected, *first = NULL;
 
@@ -21,7 +21,8 @@ static struct kxs_pipe *outlet(struct kxs_socket *sock)
 		return pipe;
 	list_for_each_entry(pipe, &sock->pipes, sock_node) {
 		kxs_spend(sock, 20);
-		if (pipe->closing || (pipe->link && (pipe->link->dropped || !pipe->dialled)))
+		if (pipe->closing || kxs_pipe_peer_dropped(pipe) ||
+		    (kxs_pipe_connected(pipe) && !pipe->dialled))
 			continue;
 		if (pipe->tx.len)
 			return pipe;
@@ -32,7 +33,7 @@ static struct kxs_pipe *outlet(struct kxs_socket *sock)
 
 static enum kxs_cause pair_up(struct kxs_pipe *pipe)
 {
-	struct kxs_pipe *waiting = outlet(pipe->sock);
+	struct kxs_pipe *waiting = output_pipe(pipe->sock);
 
 	if (waiting && waiting != pipe && !kxs_pipe_has_peer(waiting) && !pipe->closing)
 		kxs_pipe_move_output(pipe, waiting);
@@ -54,7 +55,7 @@ static struct kxs_pipe *pair_holder(struct kxs_socket *sock, const struct kxs_id
 
 static struct kxs_pipe *pair_sole_pipe(struct kxs_socket *sock)
 {
-	struct kxs_pipe *pipe = outlet(sock);
+	struct kxs_pipe *pipe = output_pipe(sock);
 
 	return pipe && kxs_pipe_writable(pipe) ? pipe : NULL;
 }

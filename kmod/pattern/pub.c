@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PUB and XPUB: each message goes to the peers that subscribed to it. */
 
+#include "core/event.h"
 #include "pattern/subscription.h"
 
 /* Reports that an XPUB leaves unread before it turns busy subscribers away. */
@@ -219,7 +220,7 @@ static void pub_input(struct kxs_pipe *pipe)
 			cause = err ? KXS_CAUSE_SUBSCRIPTION_LIMIT : apply(pipe, &change);
 		kxs_pipe_discard(pipe);
 		if (cause)
-			kxs_pipe_dismiss(pipe, cause);
+			kxs_pipe_reject(pipe, cause);
 	}
 }
 

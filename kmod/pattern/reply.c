@@ -93,6 +93,6 @@ void kxs_replier_take(struct kxs_socket *sock, const struct kxs_delivery *delive
 		return;
 	kxs_queue_copy(&delivery->pipe->rx, replier->envelope, delivery->skip);
 	replier->envelope_len = delivery->skip;
-	replier->asker = delivery->pipe->link ? delivery->pipe : NULL;
+	replier->asker = kxs_pipe_connected(delivery->pipe) ? delivery->pipe : NULL;
 	replier->replying = true;
 }

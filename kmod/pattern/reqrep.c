@@ -39,7 +39,7 @@ static void req_down(struct kxs_pipe *pipe)
 
 static void req_remove(struct kxs_pipe *pipe)
 {
-	lose_request(pipe, pipe->ep->state == KXS_ENDPOINT_REFUSED ? -ECONNREFUSED : -ECONNRESET);
+	lose_request(pipe, pipe->refused ? -ECONNREFUSED : -ECONNRESET);
 }
 
 static int req_room(struct kxs_socket *sock, int enough)

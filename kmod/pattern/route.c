@@ -86,7 +86,7 @@ enum kxs_cause kxs_route_up(struct kxs_pipe *pipe)
 	if (holder) {
 		unlist(holder);
 		/* A dropped peer is still being sent what it was owed. */
-		if (!holder->link || !holder->link->sending)
+		if (!kxs_pipe_is_sending(holder))
 			kxs_pipe_move_output(pipe, holder);
 	}
 	route->pipe = pipe;

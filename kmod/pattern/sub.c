@@ -10,10 +10,10 @@ struct subscriptions {
 	bool pass_all;		/* the library has a filter of its own */
 	struct list_head replays;
 
-	/* The search for the message that was judged last, which may not be over. */
-	bool judging;
+	/* The search for the message that was filtered last, which may not be over. */
+	bool matching;
 	bool found;
-	u64 judged;
+	u64 matched_key;
 	struct kxs_trie_search search;
 };
 
@@ -50,9 +50,9 @@ static void tell(struct kxs_pipe *pipe, const struct kxs_msg *msg)
 	const struct kxs_topic_tally *tally = &subscriptions_of(pipe->sock)->tally;
 	size_t full_set = tally->bytes + tally->count * 2 * sizeof(struct kxs_subscription_header);
 
-	if (pipe->link && hears_subscriptions(pipe) &&
+	if (kxs_pipe_connected(pipe) && hears_subscriptions(pipe) &&
 	    (pipe->tx.len > full_set + pipe->tx_limit || kxs_pipe_send_copy(pipe, NULL, 0, msg)))
-		kxs_pipe_dismiss(pipe, KXS_CAUSE_NO_MEMORY);
+		kxs_pipe_reject(pipe, KXS_CAUSE_NO_MEMORY);
 }
 
 static void tell_all(struct kxs_socket *sock, const struct kxs_subscription *change)
@@ -150,7 +150,7 @@ static int apply(struct kxs_socket *sock, const struct kxs_subscription *change)
 	node = kxs_trie_find(trie, change->topic, change->len);
 	if (!node && !change->on)
 		return 0;
-	subs->judging = false;
+	subs->matching = false;
 	if (!node) {
 		if (kxs_tally_full(&subs->tally, change))
 			return -ENOSPC;
@@ -197,7 +197,7 @@ static int sub_set_option(struct kxs_socket *sock, u32 name, const void *value, 
 	else if ((name == KXS_OPT_SUBSCRIBE || name == KXS_OPT_UNSUBSCRIBE) && len <= KXS_TOPIC_MAX)
 		err = apply(sock, &change);
 	if (!err && (name != KXS_OPT_SUBSCRIBE || subscriptions_of(sock)->pass_all))
-		sock->front_ops->refilter(sock, true);
+		kxs_socket_refilter(sock);
 	return err;
 }
 
@@ -215,18 +215,18 @@ static bool matches_prefix(struct kxs_socket *sock, const u8 *topic, u32 len)
 	return node;
 }
 
-static enum kxs_verdict sub_judge(struct kxs_socket *sock, const u8 *data, size_t len, u64 key)
+static enum kxs_verdict sub_filter(struct kxs_socket *sock, const u8 *data, size_t len, u64 key)
 {
 	struct subscriptions *subs = subscriptions_of(sock);
 	u16 topic_len = kxs_topic_len(data, len);
 
 	data += KXS_PART_HEADER;
 	kxs_spend(sock, 2 * topic_len);
-	if (!subs->judging || subs->judged != key) {
+	if (!subs->matching || subs->matched_key != key) {
 		if (matches_prefix(sock, data, topic_len))
 			return KXS_WANTED;
-		subs->judging = true;
-		subs->judged = key;
+		subs->matching = true;
+		subs->matched_key = key;
 		subs->found = kxs_trie_search_start(&subs->filters.topics, &subs->search);
 	}
 	if (subs->found || kxs_trie_next_topic(&subs->search, data, topic_len, &sock->budget)) {
@@ -271,8 +271,8 @@ static int sub_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 			return 0;
 		len = min_t(size_t, kxs_part_space(kxs_part_header(rx->first->head)),
 			    KXS_PART_SPACE(KXS_TOPIC_MAX));
-		verdict = sub_judge(sock, kxs_queue_peek(rx, len, sock->scratch), len,
-				    key_of(delivery->pipe));
+		verdict = sub_filter(sock, kxs_queue_peek(rx, len, sock->scratch), len,
+				     key_of(delivery->pipe));
 		offer_run(subscriptions_of(sock)->last_prefix, delivery);
 		delivery->unmatched = verdict == KXS_UNMATCHED;
 		if (verdict != KXS_UNWANTED)
@@ -331,7 +331,7 @@ const struct kxs_pattern kxs_sub_pattern = {
 	.type		= KXS_SUB,
 	.set_option	= sub_set_option,
 	.peek		= sub_peek,
-	.judge		= sub_judge,
+	.filter		= sub_filter,
 	SUBSCRIBER_OPS,
 };
 

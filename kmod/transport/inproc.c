@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * inproc://. A pump moves spans between two links, with one socket's lock at a
+ * inproc://. A poller moves spans between two links, with one socket's lock at a
  * time. It runs in a softirq, so as soon as the sender drops its own lock. A lone
  * message may go sooner, if its sender can have the other locks without waiting.
  */
@@ -9,11 +9,11 @@
 #include <linux/irq_poll.h>
 #include <linux/slab.h>
 
-#include "core/pattern.h"
+#include "core/context.h"
 #include "transport/transports.h"
 
-/* Spans that one run of the pump moves each way. */
-#define PUMP_BUDGET	16
+/* Spans that one run of the poller moves each way. */
+#define POLL_SPANS	16
 
 struct inproc_name {
 	struct rb_node node;
@@ -22,20 +22,20 @@ struct inproc_name {
 
 struct inproc_end {
 	struct kxs_link *link;
-	/* Written under the link's lock, so that the pump need not take it to ask. */
+	/* Written under the link's lock, so that the poller need not take it to ask. */
 	bool has_output;
 	u32 room;
 	bool closed;			/* its socket is, and only its output lingers */
-	struct kxs_span in_hand;	/* taken from this end, not yet delivered */
+	struct kxs_span pending;	/* taken from this end, not yet delivered */
 	struct kxs_identity identity;
 };
 
 enum { DIALLER, LISTENER };
 
 struct inproc_pair {
-	struct irq_poll pump;
-	spinlock_t pump_lock;		/* held by whoever moves spans */
-	int kicked;			/* since the pump last began to look */
+	struct irq_poll poller;
+	spinlock_t poll_lock;		/* held by whoever moves spans */
+	int kicked;			/* since the poller last began to look */
 	u8 first;
 	refcount_t users;
 	atomic_t changed;
@@ -69,14 +69,14 @@ static bool may_move_at_once(const struct inproc_end *from, const struct inproc_
 {
 	const struct kxs_socket *sock = from->link->sock;
 
-	return !(sock->pattern->flags & KXS_PATTERN_TX_RING) && sock != to->link->sock &&
+	return !sock->has_tx_ring && sock != to->link->sock &&
 	       softirq_count() == SOFTIRQ_DISABLE_OFFSET && kxs_link_has_output(from->link);
 }
 
-/* With all three locks held. Returns true if that leaves the pump nothing to move. */
+/* With all three locks held. Returns true if that leaves the poller nothing to move. */
 static bool move_locked(struct inproc_end *from, struct inproc_end *to)
 {
-	struct kxs_span *span = &from->in_hand;
+	struct kxs_span *span = &from->pending;
 
 	if (span->len || !to->room)
 		return false;
@@ -87,7 +87,7 @@ static bool move_locked(struct inproc_end *from, struct inproc_end *to)
 	if (span->len)
 		return false;
 	kxs_chunk_put(span->chunk);
-	return !from->has_output && !to->has_output && !to->in_hand.len;
+	return !from->has_output && !to->has_output && !to->pending.len;
 }
 
 static bool move_at_once(struct inproc_pair *pair, struct inproc_end *from, struct inproc_end *to)
@@ -95,22 +95,17 @@ static bool move_at_once(struct inproc_pair *pair, struct inproc_end *from, stru
 	struct kxs_socket *peer = to->link->sock;
 	bool done;
 
-	if (!spin_trylock(&pair->pump_lock))
+	if (!spin_trylock(&pair->poll_lock))
 		return false;
 	if (!spin_trylock_bh(&peer->lock)) {
-		spin_unlock(&pair->pump_lock);
+		spin_unlock(&pair->poll_lock);
 		return false;
 	}
 	peer->budget = KXS_BUDGET;
 	done = move_locked(from, to);
 	kxs_spend(from->link->sock, kxs_socket_unlock_counting(peer));
-	spin_unlock(&pair->pump_lock);
+	spin_unlock(&pair->poll_lock);
 	return done;
-}
-
-static bool is_ending(const struct kxs_link *link)
-{
-	return link->pipe && (link->pipe->closing || link->dropped);
 }
 
 static void inproc_kick(struct kxs_link *link)
@@ -124,21 +119,21 @@ static void inproc_kick(struct kxs_link *link)
 		return;
 	end = &pair->ends[link->incoming ? LISTENER : DIALLER];
 	other = &pair->ends[link->incoming ? DIALLER : LISTENER];
-	if (link->state != inproc->known_state || is_ending(link))
+	if (link->state != inproc->known_state || kxs_link_closing(link))
 		atomic_set(&pair->changed, 1);
 	else if (!atomic_read(&pair->changed) && may_move_at_once(end, other) &&
 		 move_at_once(pair, end, other))
 		return;
 	inproc->known_state = link->state;
 	publish(end);
-	/* Pairs with the pump's xchg(): a run that takes this kick sees what was published. */
+	/* Pairs with the poller's xchg(): a run that takes this kick sees what was published. */
 	smp_store_release(&pair->kicked, true);
-	/* Pairs with the pump's barrier: a run that is under way sees this, or a new one starts. */
+	/* Pairs with the poller's barrier: a run under way sees this, or a new one starts. */
 	smp_mb();
-	irq_poll_sched(&pair->pump);
+	irq_poll_sched(&pair->poller);
 }
 
-/* Only the pump may read what the other end has received. */
+/* Only the poller may read what the other end has received. */
 static void inproc_inquire(struct kxs_link *link)
 {
 	struct inproc_pair *pair = to_inproc(link)->pair;
@@ -150,10 +145,10 @@ static void inproc_inquire(struct kxs_link *link)
 /* Adds to @cost. Returns true if it stopped with more to move. */
 static bool move(struct inproc_end *from, struct inproc_end *to, int *cost)
 {
-	struct kxs_span *span = &from->in_hand;
+	struct kxs_span *span = &from->pending;
 	int budget;
 
-	for (budget = PUMP_BUDGET; budget; budget--) {
+	for (budget = POLL_SPANS; budget; budget--) {
 		u32 room = READ_ONCE(to->room);
 
 		if (!span->len && room && READ_ONCE(from->has_output)) {
@@ -193,13 +188,13 @@ static enum kxs_link_state look_at(struct inproc_pair *pair, struct inproc_end *
 		end->closed = true;
 		kxs_link_wake(link);
 	}
-	if (kxs_link_finished(link) && !end->in_hand.len)
-		kxs_link_dismiss(link, KXS_CAUSE_CLOSED);
-	else if (is_ending(link) || (link->sock->flushers && end->in_hand.len))
+	if (kxs_link_finished(link) && !end->pending.len)
+		kxs_link_reject(link, KXS_CAUSE_CLOSED);
+	else if (kxs_link_closing(link) || (link->sock->flushers && end->pending.len))
 		atomic_set(&pair->changed, 1);
 	state = link->state;
 	if (state > KXS_LINK_UP) {
-		*reason = kxs_link_farewell(link);
+		*reason = kxs_link_close_reason(link);
 		reason->flags = KXS_REASON_REMOTE;
 	}
 	kxs_socket_unlock(link->sock);
@@ -243,13 +238,13 @@ static void follow_states(struct inproc_pair *pair)
 	}
 }
 
-static int pump(struct irq_poll *poller, int budget)
+static int inproc_poll(struct irq_poll *poller, int budget)
 {
-	struct inproc_pair *pair = container_of(poller, struct inproc_pair, pump);
+	struct inproc_pair *pair = container_of(poller, struct inproc_pair, poller);
 	int cost = 0;
 	bool more;
 
-	spin_lock(&pair->pump_lock);
+	spin_lock(&pair->poll_lock);
 	/* Look only after forgetting the kicks so far. */
 	xchg(&pair->kicked, false);
 	/* The directions take turns at going first, as one may use the whole budget. */
@@ -265,12 +260,12 @@ static int pump(struct irq_poll *poller, int budget)
 	more |= cost >= KXS_BUDGET;
 	if (!more) {
 		irq_poll_complete(poller);
-		/* A kick that found the pump still scheduled has started nothing. */
+		/* A kick that found the poller still scheduled has started nothing. */
 		smp_mb();
 		if (READ_ONCE(pair->kicked))
 			irq_poll_sched(poller);
 	}
-	spin_unlock(&pair->pump_lock);
+	spin_unlock(&pair->poll_lock);
 	return more ? budget : kxs_poll_work(cost);
 }
 
@@ -284,35 +279,89 @@ static int compare_names(struct rb_node *a, const struct rb_node *b)
 	return compare_text(rb_entry(a, struct inproc_name, node)->ep->text, b);
 }
 
-static int inproc_listen(struct kxs_endpoint *ep, enum kxs_cause *cause)
+static bool name_less(struct rb_node *a, const struct rb_node *b)
+{
+	return compare_names(a, b) < 0;
+}
+
+/* A connect is listed by its name for as long as it lasts, so that a later bind finds it. */
+static int inproc_open(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
+		       enum kxs_cause *cause)
 {
 	struct inproc_name *name = kzalloc(sizeof(*name), GFP_KERNEL_ACCOUNT);
 	struct kxs_context *context = ep->sock->context;
-	bool taken;
 
 	if (!name)
 		return -ENOMEM;
 	name->ep = ep;
+	ep->priv = name;
+	ep->id = KXS_INPROC_ID_BASE + ep->sock->serial_ids++ % KXS_INPROC_ID_BASE;
+	if (ep->bound)
+		return 0;
 	mutex_lock(&context->mutex);
-	taken = rb_find_add(&name->node, &context->inproc_names, compare_names);
+	rb_add(&name->node, &context->inproc_connects, name_less);
 	mutex_unlock(&context->mutex);
-	if (taken) {
-		kfree(name);
-		return -EADDRINUSE;
-	}
-	ep->listener = name;
 	return 0;
+}
+
+static void unlist(struct kxs_endpoint *ep, struct rb_root *names)
+{
+	struct kxs_context *context = ep->sock->context;
+	struct inproc_name *name = ep->priv;
+
+	mutex_lock(&context->mutex);
+	rb_erase(&name->node, names);
+	mutex_unlock(&context->mutex);
+}
+
+static void inproc_release(struct kxs_endpoint *ep)
+{
+	if (ep->priv && !ep->bound)
+		unlist(ep, &ep->sock->context->inproc_connects);
+	kfree(ep->priv);
+}
+
+static int inproc_listen(struct kxs_endpoint *ep, enum kxs_cause *cause)
+{
+	struct kxs_context *context = ep->sock->context;
+	struct inproc_name *name = ep->priv;
+	bool taken;
+
+	mutex_lock(&context->mutex);
+	taken = rb_find_add(&name->node, &context->inproc_binds, compare_names);
+	mutex_unlock(&context->mutex);
+	return taken ? -EADDRINUSE : 0;
+}
+
+/* The connects that came first need wait no longer. */
+static void inproc_listening(struct kxs_endpoint *listener)
+{
+	struct kxs_context *context = listener->sock->context;
+	struct rb_node *node;
+
+	mutex_lock(&context->mutex);
+	rb_for_each(node, listener->text, &context->inproc_connects, compare_text) {
+		struct kxs_endpoint *ep = rb_entry(node, struct inproc_name, node)->ep;
+
+		kxs_socket_lock(ep->sock);
+		kxs_endpoint_retry_now(ep);
+		kxs_socket_unlock(ep->sock);
+		cond_resched();
+	}
+	mutex_unlock(&context->mutex);
 }
 
 static void inproc_unlisten(struct kxs_endpoint *ep)
 {
-	struct kxs_context *context = ep->sock->context;
-	struct inproc_name *name = ep->listener;
+	unlist(ep, &ep->sock->context->inproc_binds);
+}
 
-	mutex_lock(&context->mutex);
-	rb_erase(&name->node, &context->inproc_names);
-	mutex_unlock(&context->mutex);
-	kfree(name);
+/* Its peers are in the same context, so none can bind once that is ending. */
+static bool inproc_cannot_connect(const struct kxs_endpoint *ep)
+{
+	const struct kxs_context *context = ep->sock->context;
+
+	return READ_ONCE(context->orphaned) || READ_ONCE(context->terminating);
 }
 
 static void join(struct inproc_pair *pair, struct kxs_link *link)
@@ -330,7 +379,7 @@ static struct inproc_pair *request(struct kxs_link *link, struct kxs_endpoint *l
 				   struct kxs_reason *refusal)
 {
 	const struct kxs_request request = {
-		.type = link->sock->pattern->type,
+		.type = link->sock->type,
 		.token = link->ep->options.token,
 	};
 	struct inproc_pair *pair = kxs_pool_alloc(link->sock->pool, KXS_MEMORY_CONNECTIONS,
@@ -341,13 +390,13 @@ static struct inproc_pair *request(struct kxs_link *link, struct kxs_endpoint *l
 	kxs_socket_lock(listener->sock);
 	admitted = kxs_admit(listener, far, &request, refusal);
 	if (admitted) {
-		irq_poll_init(&pair->pump, KXS_POLL_WEIGHT, pump);
-		spin_lock_init(&pair->pump_lock);
+		irq_poll_init(&pair->poller, KXS_POLL_WEIGHT, inproc_poll);
+		spin_lock_init(&pair->poll_lock);
 		refcount_set(&pair->users, 2);
 		join(pair, link);
 		join(pair, far);
 		to_inproc(far)->pair = pair;
-		/* The pump may run as this lock is dropped, and kick either link. */
+		/* The poller may run as this lock is dropped, and kick either link. */
 		smp_store_release(&to_inproc(link)->pair, pair);
 	}
 	kxs_socket_unlock(listener->sock);
@@ -370,12 +419,12 @@ static void inproc_advance(struct kxs_link *link)
 	if (link->incoming || to_inproc(link)->pair)
 		return;
 	mutex_lock(&context->mutex);
-	node = rb_find(link->ep->text, &context->inproc_names, compare_text);
+	node = rb_find(link->ep->text, &context->inproc_binds, compare_text);
 	if (node) {
 		struct kxs_endpoint *listener = rb_entry(node, struct inproc_name, node)->ep;
 
 		kxs_socket_lock(link->sock);
-		link->peer.type = listener->sock->pattern->type;
+		link->peer.type = listener->sock->type;
 		kxs_socket_unlock(link->sock);
 		pair = request(link, listener, &reason);
 	}
@@ -397,23 +446,23 @@ static void inproc_destroy(struct kxs_link *link)
 
 	if (!pair)
 		return;
-	spin_lock_bh(&pair->pump_lock);
+	spin_lock_bh(&pair->poll_lock);
 	kxs_socket_lock(link->sock);
 	kxs_link_confirm(link, pair->ends[link->incoming ? DIALLER : LISTENER].link->received);
 	inproc_kick(link);
 	to_inproc(link)->pair = NULL;
 	kxs_socket_unlock(link->sock);
-	spin_unlock_bh(&pair->pump_lock);
+	spin_unlock_bh(&pair->poll_lock);
 	if (!refcount_dec_and_test(&pair->users))
 		return;
 
-	irq_poll_disable(&pair->pump);
+	irq_poll_disable(&pair->poller);
 	/* A run that has completed the poller may not be out yet. */
-	spin_lock_bh(&pair->pump_lock);
-	spin_unlock_bh(&pair->pump_lock);
+	spin_lock_bh(&pair->poll_lock);
+	spin_unlock_bh(&pair->poll_lock);
 	for (i = 0; i < ARRAY_SIZE(pair->ends); i++)
-		if (pair->ends[i].in_hand.len)
-			kxs_chunk_put(pair->ends[i].in_hand.chunk);
+		if (pair->ends[i].pending.len)
+			kxs_chunk_put(pair->ends[i].pending.chunk);
 	dialler = pair->ends[DIALLER].link;
 	listener = pair->ends[LISTENER].link;
 	kxs_pool_free(dialler->sock->pool, KXS_MEMORY_CONNECTIONS, pair, sizeof(*pair));
@@ -424,9 +473,13 @@ static void inproc_destroy(struct kxs_link *link)
 const struct kxs_transport kxs_inproc_transport = {
 	.link_size	= sizeof(struct inproc_link),
 	.link_bytes	= SZ_4K,
-	.local		= true,
+	.dials_at_once	= true,
+	.open		= inproc_open,
+	.release	= inproc_release,
 	.listen		= inproc_listen,
+	.listening	= inproc_listening,
 	.unlisten	= inproc_unlisten,
+	.cannot_connect	= inproc_cannot_connect,
 	.advance	= inproc_advance,
 	.destroy	= inproc_destroy,
 	.kick		= inproc_kick,

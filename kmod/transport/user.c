@@ -1,8 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The transport behind tcp://, ipc:// and pgm://, whose connections the bridge makes. */
 
+#include "core/bridge.h"
+#include "core/context.h"
 #include "transport/transports.h"
 #include "transport/user.h"
+
+#define DEFAULT_BUFFER_BYTES	SZ_256K
+
+static int user_open(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
+		     enum kxs_cause *cause)
+{
+	ep->link_bytes += min_t(u32, args->buffer_bytes ?: DEFAULT_BUFFER_BYTES, INT_MAX);
+	return kxs_bridge_request_create(ep, args->cookie);
+}
+
+/* The bridge dials the address, and answers again. */
+static void user_resolved(struct kxs_link *link)
+{
+	link->answered = false;
+}
 
 __poll_t kxs_user_readiness(struct kxs_link *link)
 {
@@ -100,6 +117,7 @@ static struct kxs_link *hold(struct kxs_link *link)
 {
 	init_waitqueue_head(&kxs_user_link(link)->wait);
 	kxs_user_link(link)->attached = true;
+	link->plain_stream = true;
 	kref_get(&link->refs);
 	return link;
 }
@@ -109,7 +127,7 @@ static struct kxs_link *attach_dialled(struct kxs_endpoint *ep, const struct kxs
 	struct kxs_link *link;
 
 	kxs_socket_lock(ep->sock);
-	link = kxs_errand_answered(ep, args->serial, &args->addr);
+	link = kxs_bridge_answered(ep, args->serial, &args->addr);
 	link = link ? hold(link) : ERR_PTR(-ESTALE);
 	kxs_socket_unlock(ep->sock);
 	return link;
@@ -117,7 +135,11 @@ static struct kxs_link *attach_dialled(struct kxs_endpoint *ep, const struct kxs
 
 static struct kxs_link *attach_accepted(struct kxs_endpoint *ep, const struct kxs_attach_args *args)
 {
-	const struct kxs_request request = { .addr = args->addr, .type = KXS_TYPE_UNKNOWN };
+	const struct kxs_request request = {
+		.addr = args->addr,
+		.anonymous = true,
+		.type = KXS_TYPE_UNKNOWN,
+	};
 	struct kxs_link *link = kxs_link_alloc(ep);
 	struct kxs_reason refusal;
 	bool admitted;
@@ -143,7 +165,7 @@ struct kxs_link *kxs_user_attach(struct kxs_context *context, const struct kxs_a
 	struct kxs_link *link;
 
 	mutex_lock(&context->mutex);
-	ep = kxs_errand_endpoint(context, args->cookie);
+	ep = kxs_bridge_endpoint(context, args->cookie);
 	if (!ep)
 		link = ERR_PTR(-ESTALE);
 	else if (ep->transport != &kxs_user_transport)
@@ -157,7 +179,8 @@ struct kxs_link *kxs_user_attach(struct kxs_context *context, const struct kxs_a
 const struct kxs_transport kxs_user_transport = {
 	.link_size	= sizeof(struct kxs_user_link),
 	.link_bytes	= SZ_4K,
-	.bridged	= true,
+	.open		= user_open,
+	.resolved	= user_resolved,
 	.kick		= user_kick,
 	.inquire	= user_inquire,
 };

@@ -102,13 +102,13 @@ void input_take(struct input *input)
 /* --count limits what is sent only where nothing else is counted, or each message has its reply. */
 static uint64_t message_limit(const struct options *options, bool one_message)
 {
-	enum conduct conduct = options->role->conduct;
+	enum mode mode = options->role->mode;
 
-	if (options->refusal || conduct == CONDUCT_RECEIVE)
+	if (options->refusal || mode == MODE_RECEIVE)
 		return 0;
-	if (conduct == CONDUCT_ANSWER)
+	if (mode == MODE_ANSWER)
 		return one_message ? NO_COUNT : 0;
-	if (options->count != NO_COUNT && (conduct == CONDUCT_SEND || conduct == CONDUCT_ASK))
+	if (options->count != NO_COUNT && (mode == MODE_SEND || mode == MODE_ASK))
 		return options->count;
 	return one_message ? 1 : NO_COUNT;
 }

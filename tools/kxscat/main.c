@@ -11,7 +11,7 @@
 #include "signals.h"
 
 /* Time for a goodbye, or for a reply that is on its way. */
-#define PARTING_MS	500
+#define GOODBYE_MS	500
 
 /* A socket must not become fd 0, 1 or 2. These stand-ins fail as the closed ones would. */
 static bool occupy_standard_fds(void)
@@ -24,12 +24,12 @@ static bool occupy_standard_fds(void)
 }
 
 /* What a kxscat that gave up has queued must not turn up later, to everyone's surprise. */
-static int parting_time(void *socket, enum status status)
+static int goodbye_time(void *socket, enum status status)
 {
 	struct kxs_socket_info info;
 
 	return status != STATUS_TIMEOUT && !kxs_get_socket(socket, &info) && info.peers ?
-	       PARTING_MS : 0;
+	       GOODBYE_MS : 0;
 }
 
 static void terminate(void *context)
@@ -59,7 +59,7 @@ static enum status run(const struct options *options, struct input *input)
 	/* The end of what goes by ipc:// or multicast may still be inside this process. */
 	delivering = status == STATUS_DONE && role_delivers(options->role);
 	closed_at = monotonic_ms();
-	close_socket(socket, delivering ? options->timeout : parting_time(socket, status));
+	close_socket(socket, delivering ? options->timeout : goodbye_time(socket, status));
 	terminate(context);
 	if (delivering && options->timeout != NO_TIMEOUT &&
 	    monotonic_ms() - closed_at >= options->timeout) {

@@ -230,7 +230,7 @@ static void check_against_type(const struct options *options)
 		usage_error("--%s only receives, so it takes no --data or --file", type);
 	if (options->prefix_count && !role->subscribes)
 		usage_error("--subscribe is for --sub and --xsub, not --%s", type);
-	if (options->survey_time && role->conduct != CONDUCT_SURVEY)
+	if (options->survey_time && role->mode != MODE_SURVEY)
 		usage_error("--survey-time is for --surveyor and --xsurveyor, not --%s", type);
 	if (options->raw && !role_receives(role) && !one_message)
 		usage_error("--raw is for output; --file - sends standard input as it is");

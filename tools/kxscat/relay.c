@@ -8,7 +8,7 @@
 
 #include "tools/common/cli.h"
 
-#include "audience.h"
+#include "receivers.h"
 #include "idle.h"
 #include "message.h"
 #include "relay.h"
@@ -31,7 +31,7 @@ struct relay {
 	bool answered;		/* the open survey has had an answer */
 	int64_t survey_ends;
 	struct input *input;
-	struct audience audience;
+	struct receivers receivers;
 	struct idle idle;
 	struct report report;
 	struct message message;
@@ -49,7 +49,7 @@ static void take_events(struct relay *relay)
 	struct kxs_event event;
 
 	for (int i = 0; i < BATCH && !kxs_next_event(relay->socket, &event, 0); i++) {
-		audience_note_event(&relay->audience, &event);
+		receivers_note_event(&relay->receivers, &event);
 		report_event(&relay->report, &event);
 	}
 	report_endpoints(&relay->report);
@@ -87,14 +87,14 @@ static bool count_is_reached(const struct relay *relay)
 
 static bool wants_message(const struct relay *relay)
 {
-	switch (relay->role->conduct) {
-	case CONDUCT_SEND:
+	switch (relay->role->mode) {
+	case MODE_SEND:
 		return false;
-	case CONDUCT_BOTH:
+	case MODE_BOTH:
 		/* Even past the count, or a peer that answers would stall and stop reading. */
 		return true;
-	case CONDUCT_ASK:
-	case CONDUCT_SURVEY:
+	case MODE_ASK:
+	case MODE_SURVEY:
 		return relay->asked && !count_is_reached(relay);
 	default:
 		/* An answer from --file must have been read first. */
@@ -113,11 +113,11 @@ static void handle_message(struct relay *relay)
 	message_print(&relay->message, relay->options, &relay->output);
 	relay->received++;
 
-	if (relay->role->conduct == CONDUCT_ASK)
+	if (relay->role->mode == MODE_ASK)
 		relay->asked = false;
-	else if (relay->role->conduct == CONDUCT_SURVEY)
+	else if (relay->role->mode == MODE_SURVEY)
 		relay->answered = true;
-	else if (relay->role->conduct == CONDUCT_ANSWER &&
+	else if (relay->role->mode == MODE_ANSWER &&
 		 message_answer(&relay->message, relay->socket,
 				input->one_message ? &input->next : NULL))
 		handle_error(relay, "answer");
@@ -145,7 +145,7 @@ static void receive_messages(struct relay *relay, uint64_t most)
 /* The last survey stays open until --count is reached. */
 static int64_t survey_due(const struct relay *relay)
 {
-	if (relay->role->conduct != CONDUCT_SURVEY || !relay->asked ||
+	if (relay->role->mode != MODE_SURVEY || !relay->asked ||
 	    (relay->options->count != NO_COUNT && relay->input->state != INPUT_READY &&
 	     relay->input->state != INPUT_FAILED))
 		return 0;
@@ -154,21 +154,21 @@ static int64_t survey_due(const struct relay *relay)
 
 static bool has_message_to_send(struct relay *relay)
 {
-	if (relay->role->conduct == CONDUCT_SURVEY && count_is_reached(relay))
+	if (relay->role->mode == MODE_SURVEY && count_is_reached(relay))
 		return false;
 	return role_sends_input(relay->role) && relay->input->state == INPUT_READY &&
-	       !relay->asked && audience_has_gathered(&relay->audience);
+	       !relay->asked && receivers_has_gathered(&relay->receivers);
 }
 
 static bool can_send(struct relay *relay)
 {
 	return has_message_to_send(relay) &&
-	       audience_has_room(&relay->audience, relay->input->next.len);
+	       receivers_has_room(&relay->receivers, relay->input->next.len);
 }
 
 static void send_messages(struct relay *relay)
 {
-	enum conduct conduct = relay->role->conduct;
+	enum mode mode = relay->role->mode;
 	struct input *input = relay->input;
 
 	for (int i = 0; i < BATCH && relay->status == STATUS_RUNNING && can_send(relay); i++) {
@@ -180,10 +180,10 @@ static void send_messages(struct relay *relay)
 				handle_error(relay, "send");
 			return;
 		}
-		audience_note_sent(&relay->audience, input->next.len);
+		receivers_note_sent(&relay->receivers, input->next.len);
 		input_take(input);
-		relay->asked = conduct == CONDUCT_ASK || conduct == CONDUCT_SURVEY;
-		if (conduct == CONDUCT_SURVEY) {
+		relay->asked = mode == MODE_ASK || mode == MODE_SURVEY;
+		if (mode == MODE_SURVEY) {
 			relay->answered = false;
 			relay->survey_ends = monotonic_ms() + relay->options->survey_time;
 		}
@@ -201,13 +201,13 @@ static bool work_is_done(const struct relay *relay)
 	if (input->state == INPUT_FAILED)
 		return all_sent;
 
-	switch (relay->role->conduct) {
-	case CONDUCT_RECEIVE:
-	case CONDUCT_ANSWER:
+	switch (relay->role->mode) {
+	case MODE_RECEIVE:
+	case MODE_ANSWER:
 		return count_is_reached(relay);
-	case CONDUCT_SURVEY:
+	case MODE_SURVEY:
 		return all_sent || count_is_reached(relay);
-	case CONDUCT_BOTH:
+	case MODE_BOTH:
 		if (relay->options->type == XS_XPUB && relay->options->count == NO_COUNT)
 			return all_sent;
 		return count_is_reached(relay) &&
@@ -218,13 +218,13 @@ static bool work_is_done(const struct relay *relay)
 }
 
 /* Waits a little for the socket to have delivered all that was sent. */
-static bool flush(struct relay *relay, int patience)
+static bool flush(struct relay *relay, int wait_ms)
 {
-	if (patience < 0 || patience > FLUSH_SLICE_MS)
-		patience = FLUSH_SLICE_MS;
-	if (!kxs_flush(relay->socket, relay->drained ? patience : 0))
+	if (wait_ms < 0 || wait_ms > FLUSH_SLICE_MS)
+		wait_ms = FLUSH_SLICE_MS;
+	if (!kxs_flush(relay->socket, relay->drained ? wait_ms : 0))
 		return true;
-	/* A break is judged at the end, by account_for_drops(). */
+	/* A break is counted at the end, by account_for_drops(). */
 	if (errno != ECONNRESET)
 		handle_error(relay, "deliver");
 	return false;
@@ -244,7 +244,7 @@ static const char *what_is_awaited(struct relay *relay)
 	if (relay->asked)
 		return "a reply";
 	if (input->state == INPUT_READY && role_sends_input(relay->role))
-		return relay->role->audience == AUDIENCE_PEERS ? "a respondent" : "a subscriber";
+		return relay->role->receivers == RECEIVERS_PEERS ? "a respondent" : "a subscriber";
 	return wants_message(relay) ? "a message" : "input";
 }
 
@@ -269,23 +269,23 @@ static void time_out(struct relay *relay)
 static int check_clocks(struct relay *relay)
 {
 	int64_t due = survey_due(relay);
-	int patience;
+	int wait_ms;
 
 	/* This delay is kxscat's own, and short. */
-	if (!audience_has_gathered(&relay->audience) && audience_due(&relay->audience)) {
-		due = audience_due(&relay->audience);
+	if (!receivers_has_gathered(&relay->receivers) && receivers_due(&relay->receivers)) {
+		due = receivers_due(&relay->receivers);
 		relay->idle.since = due;
 	}
-	patience = idle_check(&relay->idle, relay->socket, relay->options);
-	if (!patience)
+	wait_ms = idle_check(&relay->idle, relay->socket, relay->options);
+	if (!wait_ms)
 		time_out(relay);
 	if (!due)
-		return patience;
+		return wait_ms;
 	due = MAX(0, due - monotonic_ms());
-	return patience < 0 ? due : MIN(patience, due);
+	return wait_ms < 0 ? due : MIN(wait_ms, due);
 }
 
-static void wait_for_work(struct relay *relay, int patience)
+static void wait_for_work(struct relay *relay, int wait_ms)
 {
 	struct input *input = relay->input;
 	enum { SOCKET, INPUT, OUTPUT, SIGNAL };
@@ -306,7 +306,7 @@ static void wait_for_work(struct relay *relay, int patience)
 	if (relay->received && wants_message(relay) && !count_is_reached(relay))
 		fds[OUTPUT].fd = STDOUT_FILENO;
 
-	if (poll(fds, ARRAY_SIZE(fds), patience) < 0) {
+	if (poll(fds, ARRAY_SIZE(fds), wait_ms) < 0) {
 		handle_error(relay, "wait");
 		return;
 	}
@@ -323,7 +323,7 @@ static void wait_for_work(struct relay *relay, int patience)
 static void take_turn(struct relay *relay)
 {
 	bool done;
-	int patience;
+	int wait_ms;
 
 	receive_messages(relay, BATCH);
 	if (relay->drained && survey_due(relay) && monotonic_ms() >= relay->survey_ends)
@@ -338,15 +338,15 @@ static void take_turn(struct relay *relay)
 	if (relay->status != STATUS_RUNNING)
 		return;
 
-	patience = check_clocks(relay);
+	wait_ms = check_clocks(relay);
 	if (relay->status != STATUS_RUNNING)
 		return;
 	if (done || (has_message_to_send(relay) && !can_send(relay))) {
-		if (flush(relay, patience))
-			audience_note_flushed(&relay->audience);
-		patience = 0;
+		if (flush(relay, wait_ms))
+			receivers_note_flushed(&relay->receivers);
+		wait_ms = 0;
 	}
-	wait_for_work(relay, patience);
+	wait_for_work(relay, wait_ms);
 }
 
 /* Their senders have been told that these were delivered. */
@@ -391,7 +391,7 @@ enum status relay_run(void *socket, const struct options *options, struct input 
 		return STATUS_FAILED;
 	}
 	output_init(&relay.output);
-	audience_init(&relay.audience, relay.role->audience, input->interactive);
+	receivers_init(&relay.receivers, relay.role->receivers, input->interactive);
 	idle_restart(&relay.idle);
 
 	while (relay.status == STATUS_RUNNING && !signals_caught())

@@ -5,13 +5,13 @@
 
 #include <stdbool.h>
 
-enum conduct {
-	CONDUCT_SEND,
-	CONDUCT_RECEIVE,
-	CONDUCT_BOTH,		/* sends and receives, independently */
-	CONDUCT_ASK,		/* sends, then awaits the reply */
-	CONDUCT_SURVEY,		/* sends, then collects answers for a while */
-	CONDUCT_ANSWER		/* receives, then replies */
+enum mode {
+	MODE_SEND,
+	MODE_RECEIVE,
+	MODE_BOTH,		/* sends and receives, independently */
+	MODE_ASK,		/* sends, then awaits the reply */
+	MODE_SURVEY,		/* sends, then collects answers for a while */
+	MODE_ANSWER		/* receives, then replies */
 };
 
 /* The raw types leave routing to the program. kxscat does it as the plain types would. */
@@ -23,17 +23,17 @@ enum envelope {
 	ENVELOPE_ALL_BUT_LAST
 };
 
-/* Whom a socket that sends to all waits for, lest its first messages reach nobody. */
-enum audience_kind {
-	AUDIENCE_NONE,
-	AUDIENCE_PEERS,
-	AUDIENCE_SUBSCRIBERS
+/* Whom a socket that sends to all waits for, so that its first messages reach someone. */
+enum receivers_kind {
+	RECEIVERS_NONE,
+	RECEIVERS_PEERS,
+	RECEIVERS_SUBSCRIBERS
 };
 
 struct role {
-	enum conduct conduct;
+	enum mode mode;
 	enum envelope envelope;
-	enum audience_kind audience;
+	enum receivers_kind receivers;
 	bool subscribes;
 };
 
@@ -45,23 +45,23 @@ const struct role *role_of(int type);
 
 static inline bool role_sends(const struct role *role)
 {
-	return role->conduct != CONDUCT_RECEIVE;
+	return role->mode != MODE_RECEIVE;
 }
 
 static inline bool role_receives(const struct role *role)
 {
-	return role->conduct != CONDUCT_SEND;
+	return role->mode != MODE_SEND;
 }
 
 static inline bool role_sends_input(const struct role *role)
 {
-	return role_sends(role) && role->conduct != CONDUCT_ANSWER;
+	return role_sends(role) && role->mode != MODE_ANSWER;
 }
 
 /* Whether only the socket can tell that the work is done, as no reply will. */
 static inline bool role_delivers(const struct role *role)
 {
-	return role_sends(role) && role->conduct != CONDUCT_ASK && role->conduct != CONDUCT_SURVEY;
+	return role_sends(role) && role->mode != MODE_ASK && role->mode != MODE_SURVEY;
 }
 
 #endif

@@ -46,7 +46,7 @@ static int subscribe(void *socket, int type, const char *prefix)
 static int set_options(void *socket, const struct options *options)
 {
 	const struct role *role = options->role;
-	bool drops_when_full = role->conduct == CONDUCT_ANSWER || role->audience != AUDIENCE_NONE;
+	bool drops_when_full = role->mode == MODE_ANSWER || role->receivers != RECEIVERS_NONE;
 
 	if (set_int(socket, KXS_EVENT_QUEUE, EVENTS_KEPT) || set_int(socket, XS_IPV4ONLY, 0) ||
 	    set_int(socket, KXS_BURST_US, BURST_US) ||
@@ -57,7 +57,7 @@ static int set_options(void *socket, const struct options *options)
 	/* The queues stay bounded, in bytes. */
 	if (drops_when_full && set_int(socket, XS_SNDHWM, 0))
 		return -1;
-	if (role->conduct == CONDUCT_ASK && set_int(socket, KXS_REQ_RESET, 1))
+	if (role->mode == MODE_ASK && set_int(socket, KXS_REQ_RESET, 1))
 		return -1;
 	if (options->refusal && refuse_everyone(socket, options->refusal))
 		return -1;

@@ -15,7 +15,7 @@ KERNEL_ONLY += STATIC_CONST
 
 .PHONY: lint lint-files
 
-lint: ## checkpatch, shellcheck, ruff, mypy, W=1 and sparse; F='FILE...' for some files
+lint: ## checkpatch, shellcheck, ruff, mypy, W=1, sparse and layering; F='FILE...' for some files
 	$(Q)tools/need-packages $(BUILD_PACKAGES) mypy perl shellcheck sparse xz-utils zstd libelf1
 	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync=target lint-files
 
@@ -29,6 +29,7 @@ LINTED_PYTHON := $(shell awk 'FILENAME ~ /\.py$$/ || /^#!.*python/ { print FILEN
 lint-files: $(if $(filter kmod/%.c kmod/%.h uapi/%,$(LINTED)),$(LINT_KERNELS:%=lint-module-%))
 lint-files: $(patsubst %,$(B)/lint/%.checkpatch,$(filter %.c %.h,$(LINTED)))
 lint-files: $(patsubst %,$(B)/lint/%.shellcheck,$(LINTED_SCRIPTS))
+lint-files: $(if $(filter kmod/% lib/%,$(LINTED)),lint-includes)
 lint-files: $(if $(LINTED_PYTHON),lint-ruff lint-mypy)
 	@echo 'Lint is clean.'
 endif
@@ -42,6 +43,9 @@ $(B)/lint/%.checkpatch: % .checkpatch.conf tools/lint/build.mk | $(LINUX_TOOLS)
 $(B)/lint/%.shellcheck: % .shellcheckrc
 	$(Q)shellcheck --format=gcc $<
 	@mkdir -p $(@D) && touch $@
+
+lint-includes: FORCE
+	$(Q)tools/lint/includes
 
 lint-ruff: FORCE
 	$(Q)ruff=$$(tools/lint/get-ruff) && "$$ruff" check --quiet --isolated --no-cache \

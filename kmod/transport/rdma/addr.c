@@ -77,7 +77,8 @@ bool kxs_rdma_is_local(struct net *net, const struct sockaddr_storage *addr)
 	return !rdma_translate_ip((const struct sockaddr *)addr, &dev_addr);
 }
 
-int kxs_rdma_check(struct kxs_endpoint *ep, enum kxs_cause *cause)
+int kxs_rdma_open(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
+		  enum kxs_cause *cause)
 {
 	const struct kxs_addr *addr = &ep->addr;
 	bool named = ep->flags & KXS_ENDPOINT_LOOKUP;

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A connection's way through rdma_cm: dialling, accepting, and being rejected. */
 
-#include <linux/kthread.h>
-#include <linux/sched/task.h>
-#include <rdma/ib_addr.h>
 #include <rdma/ib_cm.h>
 
-#include "core/pattern.h"
 #include "transport/rdma/rdma.h"
 
 /* 7 would mean for ever on rxe. Each try takes 4.096 us << ACK_TIMEOUT, about 0.5 s. */
@@ -14,18 +10,8 @@
 #define ACK_TIMEOUT	17
 /* Credits rule out RNR; this only forgives a foreign peer that posts late. */
 #define RNR_RETRY_COUNT	3
-/*
- * ib_core sends its ARP request before it listens for the answer, and never
- * sends another. A quick answer, or a late one, would cost the whole deadline,
- * so an address is asked for in rounds that double between these lengths.
- */
-#define RESOLVE_MS_MIN	250
-#define RESOLVE_MS_MAX	2000
 
 static_assert(KXS_REJECT_NO_SERVICE == IB_CM_REJ_INVALID_SERVICE_ID);
-
-/* Counts the answers to address queries, which ib_core gives one at a time. */
-static atomic_long_t address_answers;
 
 static enum kxs_cause cause_of(const struct kxs_rdma_conn *conn, int err)
 {
@@ -68,7 +54,6 @@ static enum kxs_fabric fabric_of(const struct rdma_cm_id *id)
 static void rejected(struct kxs_rdma_conn *conn, struct rdma_cm_event *event)
 {
 	struct kxs_reason reason = { .peer_type = KXS_TYPE_UNKNOWN };
-	bool iwarp = rdma_protocol_iwarp(conn->id->device, conn->id->port_num);
 	const void *data;
 	u8 len;
 
@@ -76,12 +61,7 @@ static void rejected(struct kxs_rdma_conn *conn, struct rdma_cm_event *event)
 		kxs_link_fail(&conn->link, KXS_CAUSE_CONNECTION_LOST, 0);
 		return;
 	}
-	data = rdma_consumer_reject_data(conn->id, event, &len);
-	if (!data && iwarp) {
-		/* siw and erdma give a consumer's reject a status that the helper passes over. */
-		data = event->param.conn.private_data;
-		len = event->param.conn.private_data_len;
-	}
+	data = kxs_quirk_reject_data(conn->id, event, &len);
 	if (data && len)
 		kxs_wire_read_reject(data, len, &reason);
 	else
@@ -104,7 +84,7 @@ static bool take_accept(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 	conn->features = offer.features;
 	if (reason.cause == KXS_CAUSE_BAD_MAGIC)
 		kxs_wire_read_foreign(param->private_data, param->private_data_len, &reason);
-	else if (!reason.cause && !kxs_pattern_talks_to(link->sock->pattern, offer.type))
+	else if (!reason.cause && !kxs_socket_talks_to(link->sock, offer.type))
 		reason.cause = KXS_CAUSE_WRONG_TYPE;
 	else if (!reason.cause && !kxs_rdma_add_credits(conn, offer.credits, offer.buffer_size))
 		reason.cause = KXS_CAUSE_PROTOCOL;
@@ -122,9 +102,8 @@ static void established(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 	conn->phase = KXS_RDMA_ESTABLISHED;
 	conn->link.announces = conn->features & KXS_WIRE_RECEIPTS;
 	conn->last_heard = jiffies;
-	kxs_rdma_end_turn(conn);
-	if (!conn->link.incoming && rdma_protocol_iwarp(conn->id->device, conn->id->port_num))
-		kxs_rdma_nudge_later(conn);
+	kxs_rdma_throttle_leave(conn);
+	kxs_quirk_follow_hello(conn);
 	kxs_link_wake(&conn->link);
 }
 
@@ -194,15 +173,9 @@ int kxs_rdma_cm_handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	int err = 0;
 
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED || event->event == RDMA_CM_EVENT_ADDR_ERROR)
-		WRITE_ONCE(conn->address_answer, atomic_long_inc_return(&address_answers));
-	/*
-	 * On device removal, rdma_cm cancels a route query with no lock, and
-	 * oopses if the id is being destroyed. Our own removal runs first, and
-	 * leaves it no id that has joined the device.
-	 */
-	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED)
-		err = kxs_rdma_device_join(conn) ?:
-		      rdma_resolve_route(id, conn->link.ep->options.connect_timeout);
+		err = kxs_quirk_address_answered(conn, event);
+	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED && !err)
+		err = rdma_resolve_route(id, conn->link.ep->options.connect_timeout);
 	kxs_socket_lock(conn->link.sock);
 	if (conn->phase == KXS_RDMA_RESOLVING)
 		kxs_link_unblock(&conn->link);
@@ -226,20 +199,6 @@ static void set_phase(struct kxs_rdma_conn *conn, enum kxs_rdma_phase phase)
 	kxs_socket_unlock(conn->link.sock);
 }
 
-/*
- * rdma_cm holds no reference to an id while it answers an address query, so destroying
- * the id can free the mutex that the answering worker is still unlocking. Cancelling
- * waits for that worker. It searches all the host's queries, so it is left out once a
- * later answer shows that the worker has moved on.
- */
-void kxs_rdma_end_address_query(struct kxs_rdma_conn *conn)
-{
-	long answer = READ_ONCE(conn->address_answer);
-
-	if (!answer || answer == atomic_long_read_acquire(&address_answers))
-		rdma_addr_cancel(&conn->id->route.addr.dev_addr);
-}
-
 static int resolve(struct kxs_rdma_conn *conn)
 {
 	const struct kxs_endpoint *ep = conn->link.ep;
@@ -259,12 +218,10 @@ static int resolve(struct kxs_rdma_conn *conn)
 		return PTR_ERR(id);
 	/* Reusing the last round's id would search all the host's pending requests. */
 	if (conn->id) {
-		kxs_rdma_end_address_query(conn);
+		kxs_quirk_end_address_query(conn);
 		rdma_destroy_id(conn->id);
 	}
 	conn->id = id;
-	conn->address_answer = 0;
-	conn->resolve_ms = clamp(2 * conn->resolve_ms, RESOLVE_MS_MIN, RESOLVE_MS_MAX);
 	set_phase(conn, KXS_RDMA_RESOLVING);
 	if (ep->options.tos >= 0)
 		rdma_set_service_type(id, ep->options.tos);
@@ -272,7 +229,7 @@ static int resolve(struct kxs_rdma_conn *conn)
 	kxs_rdma_sockaddr(&ep->source, &from);
 	kxs_rdma_sockaddr(peer, &to);
 	return rdma_resolve_addr(id, ep->source.family ? (struct sockaddr *)&from : NULL,
-				 (struct sockaddr *)&to, conn->resolve_ms);
+				 (struct sockaddr *)&to, kxs_quirk_next_resolve_ms(conn));
 }
 
 /* Only now, with the route known or the request admitted, is a queue pair made. */
@@ -282,7 +239,7 @@ static int prepare(struct kxs_rdma_conn *conn)
 
 	if (err)
 		return err;
-	if (kxs_rdma_must_keep_silent(conn->id))
+	if (kxs_quirk_cm_message_unsafe(conn->id))
 		return -ENETDOWN;
 	set_phase(conn, KXS_RDMA_CONNECTING);
 	return 0;
@@ -293,7 +250,7 @@ static int send_offer(struct kxs_rdma_conn *conn,
 {
 	const struct kxs_token *token = &conn->link.ep->options.token;
 	struct kxs_offer offer = {
-		.type = conn->link.sock->pattern->type,
+		.type = conn->link.sock->type,
 		.credits = KXS_SMALL_WINDOW,
 		.features = conn->link.incoming ? conn->features : KXS_WIRE_FEATURES,
 		.buffer_size = KXS_SMALL_BUFFER,
@@ -355,38 +312,23 @@ static int connect_and_unblock(void *data)
 	return 0;
 }
 
-/* siw connects with TCP, and waits for minutes if nobody answers: that must hold no worker. */
-static int connect_in_thread(struct kxs_rdma_conn *conn)
-{
-	struct task_struct *thread = kthread_create(connect_and_unblock, conn, "kxs-dial");
-
-	if (IS_ERR(thread))
-		return PTR_ERR(thread);
-	conn->dialler = get_task_struct(thread);
-	kxs_socket_lock(conn->link.sock);
-	kxs_link_block(&conn->link);
-	kxs_socket_unlock(conn->link.sock);
-	wake_up_process(thread);
-	return 0;
-}
-
 static int connect(struct kxs_rdma_conn *conn)
 {
 	int err = prepare(conn);
 
 	if (err)
 		return err;
-	if (conn->id->device->ops.driver_id == RDMA_DRIVER_SIW)
-		return connect_in_thread(conn);
+	if (kxs_quirk_connect_blocks(conn->id))
+		return kxs_quirk_connect_in_thread(conn, connect_and_unblock);
 	kxs_socket_lock(conn->link.sock);
-	kxs_rdma_heed_mtu(conn);
+	kxs_rdma_adopt_mtu(conn);
 	kxs_socket_unlock(conn->link.sock);
 	return send_offer(conn, rdma_connect);
 }
 
-static int connect_in_turn(struct kxs_rdma_conn *conn)
+static int connect_throttled(struct kxs_rdma_conn *conn)
 {
-	int err = kxs_rdma_take_turn(conn);
+	int err = kxs_rdma_throttle_enter(conn);
 
 	if (err)
 		return err == -EINPROGRESS ? 0 : err;
@@ -408,7 +350,7 @@ void kxs_rdma_advance(struct kxs_link *link)
 	if (phase == KXS_RDMA_IDLE)
 		err = resolve(conn);
 	else if (phase == KXS_RDMA_ROUTED)
-		err = connect_in_turn(conn);
+		err = connect_throttled(conn);
 	else if (phase == KXS_RDMA_REQUESTED && admitted)
 		err = accept(conn);
 	else if (phase == KXS_RDMA_ESTABLISHED)

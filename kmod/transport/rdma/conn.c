@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A connection's set-up, its heartbeat and its teardown. */
 
-#include <linux/kthread.h>
-#include <linux/sched/task.h>
-
 #include "transport/rdma/rdma.h"
 
 #define LONGEST_TICK	(5 * HZ)
-#define FIRST_NUDGE	(HZ / 50)
 
 void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status status)
 {
@@ -27,33 +23,9 @@ void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status st
 	kxs_link_end(&conn->link, &reason);
 }
 
-/*
- * A listener on siw overlooks a record that comes while it is still accepting,
- * until another follows. So an unanswered HELLO is followed by PINGs.
- */
-void kxs_rdma_nudge_later(struct kxs_rdma_conn *conn)
-{
-	conn->nudge_after = conn->nudge_after ? 4 * conn->nudge_after : FIRST_NUDGE;
-	mod_timer(&conn->nudge_timer, jiffies + conn->nudge_after);
-}
-
-static void nudge(struct timer_list *timer)
-{
-	struct kxs_rdma_conn *conn = container_of(timer, struct kxs_rdma_conn, nudge_timer);
-
-	kxs_socket_lock(conn->link.sock);
-	if (conn->link.state == KXS_LINK_DIALLING) {
-		conn->ping_due = true;
-		kxs_link_wake(&conn->link);
-		kxs_rdma_nudge_later(conn);
-	}
-	kxs_socket_unlock(conn->link.sock);
-}
-
 /* Makes all that a connect or an accept needs. What is left half made, the teardown frees. */
 int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn)
 {
-	timer_setup(&conn->nudge_timer, nudge, 0);
 	return kxs_rdma_qp_create(conn) ?: kxs_rdma_tx_create(conn) ?: kxs_rdma_rx_create(conn);
 }
 
@@ -61,21 +33,15 @@ int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn)
 static void rdma_destroy(struct kxs_link *link)
 {
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
-	bool silent = conn->phase >= KXS_RDMA_REQUESTED && kxs_rdma_must_keep_silent(conn->id);
+	bool silent = conn->phase >= KXS_RDMA_REQUESTED && kxs_quirk_cm_message_unsafe(conn->id);
 
-	if (conn->dialler) {
-		kthread_stop(conn->dialler);
-		put_task_struct(conn->dialler);
-	}
-	if (conn->id && !link->incoming)
-		kxs_rdma_end_address_query(conn);
+	kxs_quirks_stop(conn);
 	if (conn->phase == KXS_RDMA_REQUESTED && !silent)
 		kxs_rdma_reject(conn->id, link->sock, &link->reason);
 	if (conn->phase >= KXS_RDMA_CONNECTING && !silent)
 		rdma_disconnect(conn->id);
 	/* Only an established connection has sent, or has input that must not be lost. */
 	if (conn->phase == KXS_RDMA_ESTABLISHED) {
-		timer_delete_sync(&conn->nudge_timer);
 		kxs_rdma_drain(conn);
 		kxs_socket_lock(link->sock);
 		while (!kxs_rdma_rx_process(conn))
@@ -89,10 +55,10 @@ static void rdma_destroy(struct kxs_link *link)
 	if (conn->cq)
 		kxs_rdma_cq_destroy(conn);
 	if (silent)
-		kxs_rdma_park(conn);
+		kxs_quirk_destroy_id_later(conn);
 	else if (conn->id)
 		rdma_destroy_id(conn->id);
-	kxs_rdma_end_turn(conn);
+	kxs_rdma_throttle_leave(conn);
 	kxs_rdma_rx_destroy(conn);
 	kxs_rdma_tx_destroy(conn);
 	kxs_rdma_device_leave(conn);
@@ -147,9 +113,10 @@ static void rdma_describe(const struct kxs_link *link, struct kxs_peer_info *inf
 const struct kxs_transport kxs_rdma_transport = {
 	.link_size	= sizeof(struct kxs_rdma_conn),
 	.link_bytes	= KXS_RDMA_LINK_BYTES,
-	.check		= kxs_rdma_check,
+	.open		= kxs_rdma_open,
 	.listen		= kxs_rdma_listen,
 	.unlisten	= kxs_rdma_unlisten,
+	.resolved	= kxs_link_schedule,
 	.advance	= kxs_rdma_advance,
 	.destroy	= rdma_destroy,
 	.poll		= kxs_rdma_poll,

@@ -7,8 +7,6 @@
  * a switch to ksoftirqd for every message.
  */
 
-#include <linux/cpu.h>
-
 #include "transport/rdma/rdma.h"
 
 #define COMPLETION_COST	4000
@@ -129,29 +127,8 @@ void kxs_rdma_cq_stop(struct kxs_rdma_conn *conn)
 	spin_unlock_bh(&conn->poll_lock);
 }
 
-static long run_pending_tasklets(void *unused)
-{
-	local_bh_disable();
-	local_bh_enable();
-	return 0;
-}
-
-/* Twice, since a tasklet that is still running on one CPU is put off on another. */
-static void flush_tasklets(void)
-{
-	int pass, cpu;
-
-	cpus_read_lock();
-	for (pass = 0; pass < 2; pass++)
-		for_each_online_cpu(cpu)
-			work_on_cpu(cpu, run_pending_tasklets, NULL);
-	cpus_read_unlock();
-}
-
 void kxs_rdma_cq_destroy(struct kxs_rdma_conn *conn)
 {
-	/* That rxe frees the queue, with its tasklet, even if the tasklet has yet to run. */
-	if (RXE_NOTIFIES_BY_TASKLET && conn->cq->device->ops.driver_id == RDMA_DRIVER_RXE)
-		flush_tasklets();
+	kxs_quirk_flush_notifications(conn->cq);
 	ib_destroy_cq(conn->cq);
 }

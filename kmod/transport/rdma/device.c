@@ -146,6 +146,6 @@ int kxs_rdma_init(void)
 
 void kxs_rdma_exit(void)
 {
-	kxs_rdma_park_exit();
+	kxs_quirks_exit();
 	ib_unregister_client(&client);
 }

@@ -4,14 +4,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_cm.h>
 
-#include "core/pattern.h"
 #include "transport/rdma/rdma.h"
-
-/*
- * Only iWARP has a backlog. It allocates for every place at once, so a program may
- * not choose it; and siw loses track of the requests that overflow it.
- */
-#define LISTEN_BACKLOG	1024
 
 /* On iWARP an IPv6 id cannot take IPv4 requests, so the wildcard has one for each. */
 struct listener {
@@ -23,7 +16,7 @@ void kxs_rdma_reject(struct rdma_cm_id *id, const struct kxs_socket *sock,
 		     const struct kxs_reason *reason)
 {
 	struct kxs_wire_refusal wire;
-	size_t len = kxs_wire_write_refusal(&wire, reason, sock->pattern->type);
+	size_t len = kxs_wire_write_refusal(&wire, reason, sock->type);
 
 	rdma_reject(id, &wire, len, IB_CM_REJ_CONSUMER_DEFINED);
 }
@@ -117,7 +110,7 @@ static struct rdma_cm_id *listen_at(struct kxs_endpoint *ep, const struct kxs_ad
 	kxs_rdma_sockaddr(addr, &storage);
 	err = rdma_set_afonly(id, 1);
 	err = err ?: rdma_bind_addr(id, (struct sockaddr *)&storage);
-	err = err ?: rdma_listen(id, LISTEN_BACKLOG);
+	err = err ?: rdma_listen(id, KXS_QUIRK_BACKLOG);
 	if (!err)
 		return id;
 	rdma_destroy_id(id);
@@ -170,11 +163,11 @@ int kxs_rdma_listen(struct kxs_endpoint *ep, enum kxs_cause *cause)
 	}
 	if (!ep->addr.port)
 		adopt_port(ep, port_of(listener->ids[0]));
-	ep->listener = listener;
+	ep->priv = listener;
 	return 0;
 }
 
 void kxs_rdma_unlisten(struct kxs_endpoint *ep)
 {
-	destroy_listener(ep->listener);
+	destroy_listener(ep->priv);
 }

@@ -117,7 +117,7 @@ void kxs_rdma_mtu_reason(const struct rdma_cm_id *id, struct kxs_reason *reason)
 }
 
 /* Under the socket's lock, before a connect. */
-void kxs_rdma_heed_mtu(struct kxs_rdma_conn *conn)
+void kxs_rdma_adopt_mtu(struct kxs_rdma_conn *conn)
 {
 	const struct kxs_reason *last = &conn->link.ep->last_failure;
 

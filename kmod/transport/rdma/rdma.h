@@ -13,6 +13,7 @@
 #include <rdma/rdma_cm.h>
 
 #include "transport/rdma/provider.h"
+#include "transport/rdma/quirks.h"
 #include "transport/rdma/wire.h"
 #include "transport/transports.h"
 
@@ -38,17 +39,14 @@ enum kxs_rdma_phase {
 };
 
 struct kxs_rdma_device;
-struct kxs_rdma_line;
+struct kxs_rdma_throttle;
 struct kxs_rdma_rx;
 struct kxs_rdma_tx;
 
 struct kxs_rdma_conn {
 	struct kxs_link link;
 	enum kxs_rdma_phase phase;
-	int resolve_ms;		/* the length of this round of address resolution */
-	long address_answer;	/* which of all answers was this round's; 0: none yet */
 	u32 features;		/* that both sides have */
-	struct task_struct *dialler;	/* on siw, whose connect blocks */
 	struct rdma_cm_id *id;
 	struct ib_qp *qp;
 	struct ib_cq *cq;
@@ -73,16 +71,16 @@ struct kxs_rdma_conn {
 	bool probing;
 	unsigned long last_heard;
 	unsigned long probe_deadline;
-	struct timer_list nudge_timer;
-	unsigned long nudge_after;
 	u64 credit_stalls;
 
 	bool device_removed;	/* under the id's handler mutex */
 	struct kxs_rdma_device *device;
 	struct list_head device_node;
 
-	struct kxs_rdma_line *line;	/* from a dial's route to the end of its handshake */
-	struct list_head line_node;	/* empty once it is the dial's turn */
+	struct kxs_rdma_throttle *throttle;	/* from a dial's route until it is up */
+	struct list_head throttle_node;	/* empty once the dial may go on */
+
+	struct kxs_quirks quirks;
 };
 
 static inline struct kxs_rdma_conn *kxs_rdma_conn(const struct kxs_link *link)
@@ -96,7 +94,8 @@ struct kxs_addr kxs_rdma_addr(const struct sockaddr_storage *storage);
 bool kxs_rdma_addr_is_any(const struct kxs_addr *addr);
 bool kxs_rdma_addr_is_loopback(const struct kxs_addr *addr);
 bool kxs_rdma_is_local(struct net *net, const struct sockaddr_storage *addr);
-int kxs_rdma_check(struct kxs_endpoint *ep, enum kxs_cause *cause);
+int kxs_rdma_open(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
+		  enum kxs_cause *cause);
 
 /* device.c */
 bool kxs_rdma_any_device(void);
@@ -110,19 +109,13 @@ void kxs_rdma_unlisten(struct kxs_endpoint *ep);
 void kxs_rdma_reject(struct rdma_cm_id *id, const struct kxs_socket *sock,
 		     const struct kxs_reason *reason);
 
-/* pace.c; the first may sleep. */
-int kxs_rdma_take_turn(struct kxs_rdma_conn *conn);
-void kxs_rdma_end_turn(struct kxs_rdma_conn *conn);
-
-/* park.c */
-bool kxs_rdma_must_keep_silent(const struct rdma_cm_id *id);
-void kxs_rdma_park(struct kxs_rdma_conn *conn);
-void kxs_rdma_park_exit(void);
+/* throttle.c; the first may sleep. */
+int kxs_rdma_throttle_enter(struct kxs_rdma_conn *conn);
+void kxs_rdma_throttle_leave(struct kxs_rdma_conn *conn);
 
 /* cm.c; the last needs the lock. */
 int kxs_rdma_cm_handler(struct rdma_cm_id *id, struct rdma_cm_event *event);
 void kxs_rdma_advance(struct kxs_link *link);
-void kxs_rdma_end_address_query(struct kxs_rdma_conn *conn);
 void kxs_rdma_record_came_early(struct kxs_rdma_conn *conn);
 
 /* cq.c; none is called with the socket's lock. */
@@ -139,11 +132,10 @@ void kxs_rdma_qp_destroy(struct kxs_rdma_conn *conn);
 u32 kxs_rdma_path_mtu(const struct rdma_cm_id *id);
 u32 kxs_rdma_port_mtu(const struct rdma_cm_id *id);
 void kxs_rdma_mtu_reason(const struct rdma_cm_id *id, struct kxs_reason *reason);
-void kxs_rdma_heed_mtu(struct kxs_rdma_conn *conn);
+void kxs_rdma_adopt_mtu(struct kxs_rdma_conn *conn);
 
 /* conn.c; all but the first need the lock. */
 int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn);
-void kxs_rdma_nudge_later(struct kxs_rdma_conn *conn);
 void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status status);
 
 /* rx.c: the first three may sleep; the rest need the lock. */

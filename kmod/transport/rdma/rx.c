@@ -60,7 +60,7 @@ static bool take_receipt(struct kxs_rdma_conn *conn, struct kxs_span *body)
 	u32 missing = link->taken - le32_to_cpup((__le32 *)body->data);
 
 	if (!(conn->features & KXS_WIRE_RECEIPTS) || missing > link->taken) {
-		kxs_link_dismiss(link, KXS_CAUSE_PROTOCOL);
+		kxs_link_reject(link, KXS_CAUSE_PROTOCOL);
 		return false;
 	}
 	kxs_link_confirm(link, link->taken - missing);
@@ -187,7 +187,7 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 		if (take_header(conn, buffer, wc->byte_len) && within_credits(buffer, credits))
 			keep = buffer->type != KXS_RECORD_CREDIT && buffer->type != KXS_RECORD_PING;
 		else
-			kxs_link_dismiss(link, KXS_CAUSE_PROTOCOL);
+			kxs_link_reject(link, KXS_CAUSE_PROTOCOL);
 	}
 	if (keep)
 		list_add_tail(&buffer->node, &rx->arrived);

@@ -4,8 +4,6 @@
  * mapped page; more data is read by the device from the queue's own chunks.
  */
 
-#include "core/pattern.h"
-#include "inspect/trace.h"
 #include "transport/rdma/rdma.h"
 
 #define POST_COST	5000
@@ -21,7 +19,7 @@ struct send_area {
 	u8 slots[KXS_SEND_SLOTS][SLOT_BYTES];
 	u8 identity[KXS_IDENTITY_MAX + 1];
 	__le32 closing;
-	struct kxs_wire_receipt farewell;
+	struct kxs_wire_receipt fin;
 };
 
 struct slot {
@@ -262,8 +260,7 @@ static void send_data(struct kxs_rdma_conn *conn)
 		}
 		if (!was_stalled) {
 			conn->credit_stalls++;
-			kxs_count(KXS_COUNT_CREDIT_STALLS, 1);
-			trace_kxs_credit_stall(link);
+			kxs_link_note_stall(link);
 		}
 		break;
 	}
@@ -297,14 +294,14 @@ static void send_closing(struct kxs_rdma_conn *conn)
 static void send_fin(struct kxs_rdma_conn *conn)
 {
 	const struct kxs_link *link = &conn->link;
-	const struct kxs_reason reason = kxs_link_farewell(link);
+	const struct kxs_reason reason = kxs_link_close_reason(link);
 	struct kxs_wire_receipt receipt = { .messages = cpu_to_le32(link->received) };
-	void *place = &conn->tx->area->farewell;
+	void *place = &conn->tx->area->fin;
 	size_t len = 0;
 
 	if (!conn->got_fin && reason.cause != KXS_CAUSE_CLOSED &&
 	    (reason.cause != KXS_CAUSE_EXITED || link->announces))
-		len = kxs_wire_write_refusal(&receipt.refusal, &reason, link->sock->pattern->type);
+		len = kxs_wire_write_refusal(&receipt.refusal, &reason, link->sock->type);
 	conn->tx->sent_fin = true;
 	if (link->announces)
 		post_control(conn, KXS_RECORD_LAST, place, &receipt, sizeof(__le32) + len);
@@ -318,7 +315,7 @@ static void finish(struct kxs_rdma_conn *conn)
 {
 	struct kxs_link *link = &conn->link;
 
-	kxs_link_dismiss(link, KXS_CAUSE_CLOSED);
+	kxs_link_reject(link, KXS_CAUSE_CLOSED);
 	/* A peer that breaks the rules is not waited for. */
 	if (conn->got_fin || link->reason.cause == KXS_CAUSE_PROTOCOL)
 		kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
@@ -378,8 +375,7 @@ int kxs_rdma_tx_create(struct kxs_rdma_conn *conn)
 		return -ENOMEM;
 	conn->tx = tx;
 	tx->max_spans = min_t(u32, KXS_SEND_SPANS, device->attrs.max_send_sge - 1);
-	/* siw lends an unsignalled send's pages to TCP, which reads them after the completion. */
-	tx->signal_spans = rdma_protocol_iwarp(device, conn->id->port_num);
+	tx->signal_spans = kxs_quirk_signal_data_sends(conn->id);
 	for (i = 0; i < KXS_SEND_SLOTS; i++)
 		tx->slots[i].cqe.done = send_done;
 

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A link: one connection, or one try at one. While it is up it is joined to a pipe.
+ *
+ * It is torn down by its own work, which alone does what may sleep for it. A transport may hold
+ * a reference for longer; the link is then DEAD. transport.h has what a transport may call.
+ */
+#ifndef KXS_LINK_H
+#define KXS_LINK_H
+
+#include "core/queue.h"
+#include "core/socket.h"
+
+struct kxs_endpoint;
+struct kxs_transport;
+
+/* The start of a transport's own struct. */
+struct kxs_link {
+	struct kxs_socket *sock;
+	const struct kxs_transport *transport;
+	struct kxs_pipe *pipe;
+	const struct kxs_queue *output;	/* the pipe's, while it is up and its peer takes more */
+	enum kxs_link_state state;
+	bool incoming;
+	bool answered;			/* it does not wait for the bridge */
+	bool reported;			/* its end has been acted on */
+	bool blocked;			/* its work must not run: see kxs_link_block() */
+	bool dropped;			/* by the program; its output lingers */
+	bool vacated;			/* dropped, or its peer takes no more */
+	bool discards;			/* input has been thrown away, or will be */
+	bool plain_stream;		/* it cannot refuse, and ends only after all its input */
+	bool announces;			/* its peer says when it closes, whatever is queued */
+	bool unsettled;			/* it counts in socket->unsettled_links */
+	bool settled;			/* what is in doubt has been counted */
+	bool reporting;			/* inquire() leads to idle_reports */
+	u8 idle_reports;		/* in a row that found no input waiting */
+	u8 challenges;			/* times it has waited for a holder to prove alive */
+	/* In messages: given to the transport; known to have arrived; queued as input. */
+	unsigned long taken, confirmed, received;
+	u32 unacked_bytes;
+	u32 window_bytes;		/* that the bridge has added */
+	unsigned long up_since;
+	unsigned long linger_until;	/* once dropped */
+	unsigned long challenged_until;
+	struct list_head woken;
+	struct kxs_endpoint *ep;
+	struct list_head node;
+	struct kxs_peer peer;
+	enum kxs_cause timeout_cause;	/* what it means if the deadline passes now */
+	struct kref refs;
+	struct work_struct work;
+	struct timer_list timer;
+	struct kxs_reason reason;	/* of its end */
+};
+
+/* For the core. All of these need the socket's lock. */
+bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state, struct kxs_reason *refusal);
+void kxs_link_admit(struct kxs_link *link);
+void kxs_link_await_settling(struct kxs_link *link);
+void kxs_link_drop(struct kxs_link *link, const struct kxs_reason *reason);
+struct kxs_link *kxs_challenge_holder(struct kxs_socket *sock, const struct kxs_identity *identity);
+bool kxs_link_await_holder(struct kxs_link *link, struct kxs_link *holder);
+bool kxs_link_challenged(const struct kxs_link *link);
+
+#endif

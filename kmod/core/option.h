@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options of a socket, and those that each of its endpoints copies. */
+#ifndef KXS_OPTION_H
+#define KXS_OPTION_H
+
+#include "uapi/kxs.h"
+
+struct kxs_socket;
+
+struct kxs_identity {
+	u8 len;
+	u8 bytes[KXS_IDENTITY_MAX];
+};
+
+/* The bytes past @len are zero. */
+struct kxs_token {
+	u8 len;
+	u8 bytes[KXS_TOKEN_MAX];
+};
+
+/* The options that a bind or a connect copies. */
+struct kxs_endpoint_options {
+	int sndhwm, rcvhwm, sndbytes, rcvbytes;
+	int reconnect_ivl, reconnect_ivl_max, connect_timeout;
+	int heartbeat_ivl, heartbeat_timeout;
+	int backlog, protocol, tos;
+	u64 maxmsgsize;
+	struct kxs_identity identity;
+	struct kxs_token token;
+};
+
+struct kxs_options {
+	int linger, rcvtimeo, sndtimeo, survey_timeout, filter;
+	int burst_us, busy_poll_us, event_queue, req_reset;
+	int max_peers, drain, ask, ask_timeout;
+	struct kxs_endpoint_options endpoint;
+	/* Only kept for the bridge. */
+	int rate, recovery_ivl, multicast_hops, sndbuf, rcvbuf, ipv4only, keepalive;
+	u64 affinity;
+
+	struct kxs_token required_token;
+	bool refusing;
+	struct kxs_refusal refusal;
+	unsigned int nr_ranges;
+	struct kxs_range *ranges;
+};
+
+void kxs_options_init(struct kxs_options *options);
+
+/* These take the socket's lock. Getting returns the value's length. */
+int kxs_option_set(struct kxs_socket *sock, u32 name, const void *value, u32 len);
+int kxs_option_get(struct kxs_socket *sock, u32 name, void *value, u32 room);
+
+#endif
