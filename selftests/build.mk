@@ -14,6 +14,10 @@
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 sanitized = $(patsubst %.c,$(B)/obj/sanitized/%.o,$(1))
 
+OLDEST_KERNEL := 6.1
+NEWEST_KERNEL := 7.3
+export NEWEST_KERNEL
+
 TEST_HELPERS :=
 include $(wildcard selftests/*/build.mk)
 
@@ -70,9 +74,15 @@ test: test-packages ## run the tests in a guest: all, or T='TOPIC TOPIC/NAME TOP
 test-debug: ## the same on a kernel with KASAN, lockdep and kmemleak, which is built once
 	$(Q)$(MAKE) test KERNEL=debug
 
-test-all: ## `make test`, then the heavy loads and `make test-release`
+# What does not depend on the provider or the kernel runs only once.
+IN_A_GUEST = $(filter-out unit fuzz iwarp namespaces,$(CHOSEN_TOPICS))
+
+test-all: ## `make test`; the heavy loads; siw; the oldest and newest kernels; test-release
 	$(Q)$(MAKE) test
 	$(Q)$(MAKE) test T=heavy
+	$(Q)$(MAKE) test PROVIDER=siw T='$(IN_A_GUEST)'
+	$(Q)$(MAKE) test KERNEL=$(OLDEST_KERNEL) T='$(IN_A_GUEST)'
+	$(Q)$(MAKE) test KERNEL=$(NEWEST_KERNEL) T='$(IN_A_GUEST)'
 	$(Q)$(MAKE) test-release
 
 list-tests: ## name the tests

@@ -6,6 +6,7 @@
  * XS_TEST_TRANSPORT	inproc, ipc, tcp (default) or rdma
  * XS_TEST_HOST		the local IPv4 address for tcp and rdma (default 127.0.0.1)
  * XS_TEST_SLOWDOWN	a whole number that multiplies every timeout and settle time (default 1)
+ * XS_TEST_KXS		if set, the cases that only kxs passes run too
  * TMPDIR		where the ipc paths go (default /tmp; at most 69 characters)
  */
 #include "harness.h"
@@ -188,7 +189,7 @@ static void endpoint_errors(void)
 
 static void bind_errors(void)
 {
-	skip_if(over("ipc"), "a second bind takes an ipc path over");
+	SKIP_ON_LIBXS(over("ipc"), "a second bind takes an ipc path over");
 	void *pull = sock(XS_PULL), *late = sock(XS_PULL);
 	const char *where = serve(pull);
 
@@ -266,7 +267,7 @@ static void connect_before_bind(void)
 
 static void reconnect_after_rebind(void)
 {
-	NEEDS_CONNECTIONS();
+	skip_if(over("inproc"), "an inproc name does not reach another context");
 	const char *where = endpoint();
 	void *push = dial(sock(XS_PUSH), where);
 
@@ -1012,7 +1013,7 @@ static void linger_delivers_after_close(void)
 
 static void linger_expires(void)
 {
-	NEEDS_CONNECTIONS();
+	skip_if(over("inproc"), "no inproc peer can come once the context is ending");
 	const char *where = endpoint();
 	void *pull = sock(XS_PULL);
 

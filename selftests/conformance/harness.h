@@ -76,7 +76,10 @@ static inline void skip_if(int condition, const char *why)
 	}
 }
 
-#define NEEDS_CONNECTIONS() skip_if(over("inproc"), "inproc has no connections to make or lose")
+/* For a case that libxs cannot pass over this transport, and kxs can. */
+#define SKIP_ON_LIBXS(condition, why) skip_if((condition) && !getenv("XS_TEST_KXS"), why)
+
+#define NEEDS_CONNECTIONS() SKIP_ON_LIBXS(over("inproc"), "inproc has no connections to make")
 
 /* Time */
 

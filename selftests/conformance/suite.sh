@@ -6,7 +6,7 @@ set -u
 
 transports=(inproc rdma ipc tcp)
 
-export XS_TEST_HOST=$KXS_TEST_ADDR XS_TEST_SLOWDOWN=${KXS_TEST_SLOWDOWN:-1}
+export XS_TEST_KXS=1 XS_TEST_HOST=$KXS_TEST_ADDR XS_TEST_SLOWDOWN=${KXS_TEST_SLOWDOWN:-1}
 expected_skips=$(<"${0%/*}/expected-skips")
 number=0
 

@@ -178,11 +178,9 @@ static uint64_t accounted_for(void)
 
 static void mix(int sender_type, int reader_type, bool restarts)
 {
-	unsigned int seed = atoi(getenv("KXS_TEST_SEED") ?: "1");
 	struct kxs_socket_info info;
 
-	printf("# seed %u\n", seed);
-	srandom(seed + 100 * sender_type + restarts);
+	seed_random(100 * sender_type + restarts);
 	run.reader_type = reader_type;
 	run.in_victim = mmap(NULL, sizeof(*run.in_victim), PROT_READ | PROT_WRITE,
 			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -140,3 +140,11 @@ void await_idle_module(void)
 	for (const char * const *name = held; *name; name++)
 		WITHIN(30000 + PATIENCE, module_counter(*name) == 0);
 }
+
+void seed_random(unsigned int offset)
+{
+	unsigned int seed = atoi(getenv("KXS_TEST_SEED") ?: "1");
+
+	dprintf(STDOUT_FILENO, "# seed %u\n", seed);
+	srandom(seed + offset);
+}

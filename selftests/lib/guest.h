@@ -38,6 +38,9 @@ bool on_guest_a(void);
 bool on_siw(void);
 bool on_debug_kernel(void);
 
+/* Seeds random() from KXS_TEST_SEED, by default 1, plus @offset, and prints that seed. */
+void seed_random(unsigned int offset);
+
 long read_number(const char *path);
 void write_file(const char *path, const char *text);
 

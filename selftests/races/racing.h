@@ -6,6 +6,12 @@
 #include "kxs_test.h"
 #include "promise.h"
 
+/* Each case is forked from here. The seed fixes the waits, though not the scheduler. */
+static void __attribute__((constructor)) seed_the_races(void)
+{
+	seed_random(0);
+}
+
 /* From no time to a few milliseconds, with short waits as likely as long ones. */
 static inline void wait_a_random_moment(void)
 {

@@ -150,21 +150,6 @@ TEST_F(network, an_address_goes_and_comes)
 	shell(ADDRESS("delete"));
 }
 
-/* Within one guest, packets pass with no carrier; twohosts/delivery cuts a real path. */
-TEST_F(network, a_carrier_flaps)
-{
-	void *pull = with_short_queues(open_socket(XS_PULL)), *push = open_socket(XS_PUSH);
-	struct tally tally = {};
-
-	spawn(send_stream, bind_fresh(pull));
-	for (int round = 0; round < 2; round++) {
-		take_stream(pull, &tally, 200);
-		shell(LINK("carrier off") " && " LINK("carrier on"));
-	}
-	take_stream(pull, &tally, 600);
-	join(open_socket(XS_PULL), push);
-}
-
 /*
  * rxe itself fails its management queue pair when its interface is set down, so no program can
  * connect until the device is made anew. This does not show recovery with no such help.

@@ -154,6 +154,17 @@ TEST_F(guests, a_killed_receiver_sees_nothing_twice)
 	CHECK(tally.runs[0].first >= 500);
 }
 
+static void *listen_with_heartbeats(const char *endpoint, int timeout_ms)
+{
+	void *pull = with_short_queues(open_socket(XS_PULL));
+
+	set_int(pull, KXS_HEARTBEAT_IVL, slow(200));
+	set_int(pull, KXS_HEARTBEAT_TIMEOUT, slow(timeout_ms));
+	set_int(pull, XS_RCVTIMEO, 15000 + PATIENCE);
+	bind_to(pull, endpoint);
+	return pull;
+}
+
 TEST_F(guests, a_stream_resumes_after_the_path_was_cut)
 {
 	struct tally tally = {};
@@ -163,15 +174,39 @@ TEST_F(guests, a_stream_resumes_after_the_path_was_cut)
 		spawn(send_stream, self->endpoint);
 		return;
 	}
-	pull = with_short_queues(open_socket(XS_PULL));
-	set_int(pull, KXS_HEARTBEAT_IVL, slow(200));
-	set_int(pull, KXS_HEARTBEAT_TIMEOUT, slow(500));
-	set_int(pull, XS_RCVTIMEO, 15000 + PATIENCE);
-	bind_to(pull, self->endpoint);
+	pull = listen_with_heartbeats(self->endpoint, 500);
 	take_stream(pull, &tally, 300);
 	shell("%s", NETEM("loss 100%"));
 	await_event(pull, KXS_EVENT_DISCONNECTED);
 	shell("%s", NETEM(""));
+	take_resumed_stream(pull, &tally, 300);
+}
+
+/* First for a moment, and then until the connection is given up. */
+TEST_F(guests, a_carrier_flaps)
+{
+	struct tally tally = {};
+	void *pull;
+
+	if (!self->receives) {
+		spawn(send_stream, self->endpoint);
+		return;
+	}
+	pull = listen_with_heartbeats(self->endpoint, 1500);
+	take_stream(pull, &tally, 200);
+
+	shell("set-carrier off");
+	/* The sender never pauses, so the stream dries up only if the path is really cut. */
+	for (int taken = 0; ready(pull, POLLIN, 100); taken++) {
+		CHECK(taken < 2000);
+		take_stream(pull, &tally, 1);
+	}
+	shell("set-carrier on");
+	take_stream(pull, &tally, 600);
+
+	shell("set-carrier off");
+	WITHIN(3 * PATIENCE, !socket_info(pull).peers);
+	shell("set-carrier on");
 	take_resumed_stream(pull, &tally, 300);
 }
 

@@ -42,6 +42,8 @@ describe_machine() {
 	arguments+=' dummy.numdummies=0 no_timer_check tsc=reliable'
 	# These only save time.
 	arguments+=' pci=noacpi pty.legacy_count=0 cryptomgr.notests'
+	# QEMU reuses its translation of a library only at the same address.
+	[[ $icount ]] || arguments+=' norandmaps'
 	[[ $kernel == debug ]] && arguments+=' panic_on_warn=1'
 	# init starts the other CPUs, once it has loaded that module.
 	[[ $retranslate ]] && arguments+=' maxcpus=1'
