@@ -15,16 +15,20 @@ static inline int check(int result, const char *what)
 	return result;
 }
 
+static inline void *new_context(void)
+{
+	void *context = xs_init();
+
+	check(context ? 0 : -1, "xs_init");
+	return context;
+}
+
 /* Makes the context of a program whose one argument is an endpoint. */
 static inline void *start(int argc)
 {
-	void *context;
-
 	if (argc != 2)
 		errx(2, "give one endpoint, such as rdma://192.0.2.1:5555");
-	context = xs_init();
-	check(context ? 0 : -1, "xs_init");
-	return context;
+	return new_context();
 }
 
 static inline void *new_socket(void *context, int type)

@@ -53,6 +53,36 @@ survey_ends_at_its_deadline() {
 	expect_output 9006 survey '2 of 3 answered in time'
 }
 
+proxy_forwards_subscriptions_and_messages() {
+	local proxy
+
+	proxy "$host:9020" "$host:9021" &
+	proxy=$!
+	kxscat --sub --connect "$host:9021" --subscribe weather --count 2 \
+		--timeout $((10000 * slowdown)) >"$scratch/news" &
+	printf '%s\n' 'weather: rain' 'traffic: slow' 'weather: sun' |
+		kxscat --pub --connect "$host:9020" --timeout $((10000 * slowdown))
+	wait $!
+	kill $proxy
+	expect_equal "$(<"$scratch/news")" $'weather: rain\nweather: sun'
+}
+
+broker_returns_each_reply_to_its_client() {
+	local broker north south
+
+	broker "$host:9022" "$host:9023" &
+	broker=$!
+	ask "$host:9022" north >"$scratch/north" &
+	north=$!
+	ask "$host:9022" south >"$scratch/south" &
+	south=$!
+	kxscat --rep --connect "$host:9023" --count 2 --timeout $((10000 * slowdown)) >/dev/null
+	wait $north
+	wait $south
+	kill $broker
+	expect_equal "$(cat "$scratch"/{north,south})" $'north\nsouth'
+}
+
 admission_refuses_with_words() {
 	local output
 
@@ -111,6 +141,7 @@ the_demo_passes() {
 
 tap_run hello_says_hello_or_what_is_wrong pair_talks_both_ways pipeline_deals_jobs_in_turn \
 	reqrep_answers_each_client pubsub_filters survey_ends_at_its_deadline \
+	proxy_forwards_subscriptions_and_messages broker_returns_each_reply_to_its_client \
 	admission_refuses_with_words epoll_prints_messages_and_events libevent_echoes \
 	asyncio_serves_three_clients poller_server_greets \
 	atmi_server_serves_four_sources_from_one_thread the_demo_passes

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Results as Markdown tables, padded so that they read well on a terminal too."""
 import rows
+from guest import Results
 
 
 def table(head, lines, align):
@@ -94,3 +95,25 @@ def holds(results):
         lines.append([title, *map(figure, longest), figure(rows.HOLD_LIMIT), outcome])
     head = ["Longest hold while", *rows.HOLD_TRANSPORTS, "At most", "Target"]
     return table(head, lines, "<>>><") if lines else ""
+
+
+def without_targets(text: str) -> str:
+    """Drops the last two columns of each table: the limit and the verdict."""
+    return "".join(line.rsplit("|", 3)[0] + "|\n" if line.startswith("|") else line
+                   for line in text.splitlines(keepends=True))
+
+
+def side_by_side(results: Results, targets: list[rows.Target]) -> str:
+    """A line for each kind of work and a column for each peer, with every figure once."""
+    peers = {"verbs": "raw verbs", "rsockets": "rsockets", "ucx": "UCX", "libzmq": "libzmq"}
+    titles = {target.run: target.title for target in targets}
+    lines = []
+    for run, title in titles.items():
+        beside = {target.beside.program: target.beside for target in targets if target.run == run
+                  and (target.beside.transport == run.transport or
+                       target.beside._replace(program="kxs") not in titles)}
+        lines.append([title, figure(results.median(run, "cost")),
+                      percent(results.spread(run, "cost")),
+                      *(figure(results.median(beside[peer], "cost")) if peer in beside else ""
+                        for peer in peers)])
+    return table(["Work", "kxs", "Spread", *peers.values()], lines, "<>>>>>>")

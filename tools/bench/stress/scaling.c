@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Work whose cost should grow no faster than its size. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "../workload/meter.h"
 #include "stress.h"
 
-enum { SHARED_TOPICS = 50, LISTINGS = 20 };
+enum { SHARED_TOPICS = 50, LISTINGS = 20, POLL_US = 50000 };
 
 /* In the guest's own subnet, where nothing answers. */
 #define UNREACHABLE	"rdma://192.0.2.200:5555"
@@ -134,9 +135,14 @@ static void close_dials(void)
 
 	endpoint = UNREACHABLE;
 	connect_many(push, count);
+	/* Until every dial waits for its address. One that has not begun costs little to close. */
+	sleep(1);
 	meter_start(&meter);
 	must(xs_close(push));
 	end_context();
+	/* The module's workers go on after xs_term(), and their work counts too. */
+	while (sum_in_file("/sys/class/misc/kxs/endpoints", ""))
+		usleep(POLL_US);
 	meter_report(&meter, "cost", 1);
 }
 
