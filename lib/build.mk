@@ -4,7 +4,9 @@
 LIBKXS := $(B)/lib/libkxs.so
 
 # All but a front end.
-LIB_CORE := $(call objects,$(wildcard $(patsubst %,lib/%/*.c,base net bridge core)))
+LIB_FOLDERS := base net bridge bridge/crossroads bridge/zmtp core
+# CURVE needs libsodium, which libkxs does without.
+LIB_CORE := $(call objects,$(filter-out %/curve.c,$(wildcard $(LIB_FOLDERS:%=lib/%/*.c))))
 
 # libxs.so.2 is the same code under Crossroads' name. It stays in a private folder, so that only
 # programs that are pointed at it get it in place of the original.

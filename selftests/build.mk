@@ -50,9 +50,9 @@ tests_named = $(or $(filter $(1)/%,$(TESTS)),$(if $(filter $(call without_case,$
 		   $(error There is no test or topic "$(1)"; `make list-tests` shows them))
 kernels_for = $(or $(KERNELS_FOR_$(firstword $(subst /, ,$(1)))),$(KERNEL))
 suited = $(if $(filter $(KERNEL),$(call kernels_for,$(1))),$(1))
-# The topic "heavy" takes minutes, so only `make test-all` runs it unasked.
+# The topics "heavy" and "suites" take minutes, so only `make test-all` runs them unasked.
 CHOSEN := $(if $(T),$(foreach word,$(T),$(call tests_named,$(word:/=))),\
-	    $(filter-out heavy/%,$(TESTS)))
+	    $(filter-out heavy/% suites/%,$(TESTS)))
 CHOSEN := $(foreach test,$(CHOSEN),$(or $(call suited,$(test)),\
 	    $(if $(T),$(error $(test) needs KERNEL=$(call kernels_for,$(test))))))
 CHOSEN_FILES := $(foreach test,$(CHOSEN),$(call without_case,$(test)))
@@ -77,9 +77,10 @@ test-debug: ## the same on a kernel with KASAN, lockdep and kmemleak, which is b
 # What does not depend on the provider or the kernel runs only once.
 IN_A_GUEST = $(filter-out unit fuzz iwarp namespaces,$(CHOSEN_TOPICS))
 
-test-all: ## `make test`; the heavy loads; siw; the oldest and newest kernels; test-release
+test-all: ## `make test`; heavy loads; test-zeromq; siw; the oldest and newest kernels; test-release
 	$(Q)$(MAKE) test
 	$(Q)$(MAKE) test T=heavy
+	$(Q)$(MAKE) test-zeromq
 	$(Q)$(MAKE) test PROVIDER=siw T='$(IN_A_GUEST)'
 	$(Q)$(MAKE) test KERNEL=$(OLDEST_KERNEL) T='$(IN_A_GUEST)'
 	$(Q)$(MAKE) test KERNEL=$(NEWEST_KERNEL) T='$(IN_A_GUEST)'

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: MIT
 
-TOOLS := $(patsubst tools/%,$(B)/bin/%,$(wildcard tools/kxscat tools/kxsstat))
+TOOLS := $(patsubst tools/%,$(B)/bin/%,$(wildcard tools/kxscat tools/kxsrun tools/kxsstat))
 
 $(foreach tool,$(TOOLS),$(eval $(tool): $(call objects,$(wildcard tools/$(notdir $(tool))/*.c))))
 
 $(TOOLS): $(call objects,$(wildcard tools/common/*.c)) $(LIBKXS)
 	$(LINK_PROGRAM)
+
+$(B)/bin/kxsrun: $(call objects,lib/net/endpoint_parse.c)
 
 userspace: $(TOOLS)
 

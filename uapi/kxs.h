@@ -89,6 +89,7 @@ struct kxs_control {
 #define KXS_STATE_BURST		0x2	/* a timer will drain the send ring */
 #define KXS_STATE_BYPASS	0x4	/* send by ioctl for now */
 #define KXS_STATE_STALLED	0x8	/* a peer waits for the receive ring to empty */
+#define KXS_STATE_CHECKS	0x10	/* a probe should bring the first part: KXS_SEND_FIRST */
 
 #define KXS_RING_MESSAGES	256
 #define KXS_RING_MESSAGE_MAX	4032	/* of part stream */
@@ -141,6 +142,7 @@ enum kxs_transport_id {
 
 #define KXS_ENDPOINT_LOOKUP	0x1	/* connect: the bridge finds each try's address */
 #define KXS_ENDPOINT_UNFILTERED	0x2	/* no subscriptions travel: publish everything */
+#define KXS_ENDPOINT_RDMA_FIRST	0x4	/* a bridged connect: each try starts on RDMA */
 
 /* inproc endpoints take their IDs from here up; the others from 1. */
 #define KXS_INPROC_ID_BASE	0x40000000
@@ -158,7 +160,12 @@ struct kxs_endpoint_args {
 	char text[KXS_ENDPOINT_MAX];
 	__u32 buffer_bytes;	/* that the bridge may hold for each connection; 0: 256 KiB */
 	__u32 reserved2;
+	__u32 leader;		/* the ID of a bind that this one passes for in notices; or 0 */
+	__u32 reserved3;
 };
+
+#define KXS_SHUTDOWN_DISCARD	0x1	/* also drop its peers' unread input */
+#define KXS_SHUTDOWN_KEEP_PEERS	0x2	/* a bind only gives up its address */
 
 struct kxs_shutdown_args {
 	__u32 size;
@@ -172,6 +179,8 @@ struct kxs_shutdown_args {
 #define KXS_SEND_PROBE		0x2
 /* A probe or a grant has promised room: keep the message even if the room is gone. */
 #define KXS_SEND_PROMISED	0x4
+/* As KXS_SEND_PROBE, for a message whose first part starts with the data. */
+#define KXS_SEND_FIRST		0x8
 /* Leave a part that is longer than len in place, and only report its size. */
 #define KXS_RECV_WHOLE		0x2
 
@@ -253,7 +262,12 @@ enum kxs_order_type {
 	 */
 	KXS_ORDER_TRY = 1,
 	KXS_ORDER_CANCEL,	/* the try has run out of time, or is not wanted */
-	KXS_ORDER_FORGET	/* the endpoint is no more: the last order with this cookie */
+	KXS_ORDER_FORGET,	/* the endpoint is no more: the last order with this cookie */
+	/*
+	 * Only find the address, for KXS_ENDPOINT_RDMA_FIRST; or answer KXS_CAUSE_CLOSED to
+	 * pass RDMA over. If this try fails, a TRY follows at once.
+	 */
+	KXS_ORDER_LOOK_UP
 };
 
 struct kxs_order {
@@ -290,7 +304,12 @@ struct kxs_answer_args {
  * give EAGAIN. write() may be short. read() gives 0 when the socket is closing
  * and has nothing more to send: deliver the rest, then close the fd. POLLHUP,
  * and EPIPE from either call, mean that the kernel has ended the connection.
+ *
+ * With KXS_ATTACH_HANDSHAKE only the peer's address is judged now. It takes no
+ * place until KXS_IOC_PIPE_START, which must come within KXS_HANDSHAKE_TIMEOUT.
  */
+#define KXS_ATTACH_HANDSHAKE	0x1
+
 struct kxs_attach_args {
 	__u32 size;
 	__u32 flags;
@@ -298,10 +317,14 @@ struct kxs_attach_args {
 	__u32 serial;		/* of the try; 0 for a bound endpoint */
 	__u32 reserved;
 	struct kxs_addr addr;	/* the peer's, if it has one */
+	__s32 tag;		/* the bridge's own, for notices */
+	__u32 reserved2;
 };
 
 /* The bridge answers each POLLPRI with a report. Without this, what it reads is delivered. */
 #define KXS_PIPE_REPORTS	0x1
+/* A handshake has told the peer's type and token. */
+#define KXS_PIPE_TYPED		0x2
 
 struct kxs_pipe_start_args {
 	__u32 size;
@@ -309,7 +332,21 @@ struct kxs_pipe_start_args {
 	__u32 identity_len;
 	__u32 reserved;
 	__u8 identity[KXS_IDENTITY_MAX + 1];
+	__u32 type;
+	__u32 token_len;
+	__u8 token[KXS_TOKEN_MAX];
 };
+
+struct kxs_pipe_status {
+	__u32 size;
+	__u32 flags;
+	__u32 peer;		/* out, as is all that follows */
+	__u32 token_len;
+	__u8 token[KXS_TOKEN_MAX];	/* to dial with */
+	struct kxs_reason reason;	/* what to tell the peer, once the end has come */
+};
+
+#define KXS_PIPE_END_REMOTE	0x1	/* the peer decided, and said so */
 
 /* Says why the fd is about to be closed. Without it, the cause is CONNECTION_LOST. */
 struct kxs_pipe_end_args {
@@ -317,6 +354,9 @@ struct kxs_pipe_end_args {
 	__u32 flags;
 	__u32 cause;
 	__s32 error;
+	__s32 status;
+	__u32 peer_type;	/* 1 more than its enum kxs_type; or 0 */
+	struct kxs_refusal refusal;
 };
 
 #define KXS_REPORT_ACKED	0x1	/* the peer's host has all that was read from the fd */
@@ -334,6 +374,41 @@ struct kxs_pipe_report_args {
 	__u32 reserved;
 };
 
+/*
+ * KXS_IOC_WATCH returns a non-blocking fd that tells of each step of the socket's
+ * connections, but for inproc ones, apart from its events. read() takes one notice, and
+ * write() adds one of the caller's. Only a socket's newest such fd is told more.
+ */
+enum kxs_notice_type {
+	KXS_NOTICE_LISTENING = 1,
+	KXS_NOTICE_UNBOUND,
+	KXS_NOTICE_TURNED_AWAY,	/* before it had a connection */
+	KXS_NOTICE_DIALLING,
+	KXS_NOTICE_ATTACHED,
+	KXS_NOTICE_UP,
+	KXS_NOTICE_ENDED,	/* a try or a connection */
+	KXS_NOTICE_RETRYING,	/* tag is the delay, in ms */
+	KXS_NOTICE_OWN = 256	/* and above: for write() */
+};
+
+#define KXS_NOTICE_INCOMING	0x1
+#define KXS_NOTICE_BRIDGED	0x2	/* it was attached, and has a tag */
+#define KXS_NOTICE_WAS_UP	0x4
+
+#define KXS_NOTICES_MAX		4096	/* unread; further ones are lost */
+
+struct kxs_notice {
+	__u32 type;
+	__u32 flags;
+	__u32 peer;
+	__s32 tag;
+	__u32 cause;		/* these four as in struct kxs_reason */
+	__u32 code;
+	__s32 error;
+	__s32 status;
+	char text[KXS_ENDPOINT_MAX];
+};
+
 #define KXS_IOC_TYPE		0xbd
 
 /* On any open of the device. VERSION returns KXS_ABI_VERSION. */
@@ -349,6 +424,7 @@ struct kxs_pipe_report_args {
 #define KXS_IOC_SETOPT		_IO(KXS_IOC_TYPE, 6)	/* struct kxs_option_args */
 /* On a context. TERM waits until each socket is closed and has lingered. */
 #define KXS_IOC_TERM		_IO(KXS_IOC_TYPE, 7)
+#define KXS_IOC_STOP		_IO(KXS_IOC_TYPE, 28)	/* as TERM, but it does not wait */
 #define KXS_IOC_ORDER		_IO(KXS_IOC_TYPE, 8)	/* struct kxs_order; EAGAIN: none */
 #define KXS_IOC_ANSWER		_IO(KXS_IOC_TYPE, 9)	/* struct kxs_answer_args */
 #define KXS_IOC_ATTACH		_IO(KXS_IOC_TYPE, 10)	/* struct kxs_attach_args */
@@ -366,10 +442,12 @@ struct kxs_pipe_report_args {
 #define KXS_IOC_EVENT		_IO(KXS_IOC_TYPE, 20)	/* struct kxs_event */
 #define KXS_IOC_DECIDE		_IO(KXS_IOC_TYPE, 21)	/* struct kxs_peer_args */
 #define KXS_IOC_DROP		_IO(KXS_IOC_TYPE, 22)	/* struct kxs_peer_args */
+#define KXS_IOC_WATCH		_IO(KXS_IOC_TYPE, 29)
 /* On a user pipe. */
 #define KXS_IOC_PIPE_START	_IO(KXS_IOC_TYPE, 23)	/* struct kxs_pipe_start_args */
 #define KXS_IOC_PIPE_END	_IO(KXS_IOC_TYPE, 24)	/* struct kxs_pipe_end_args */
 #define KXS_IOC_PIPE_REPORT	_IO(KXS_IOC_TYPE, 26)	/* struct kxs_pipe_report_args */
+#define KXS_IOC_PIPE_STATUS	_IO(KXS_IOC_TYPE, 30)	/* struct kxs_pipe_status */
 /* Counts more of the bridge's bytes, given by value, until the pipe ends; or ENOBUFS. */
 #define KXS_IOC_PIPE_GROW	_IO(KXS_IOC_TYPE, 27)
 
@@ -378,6 +456,9 @@ struct kxs_pipe_report_args {
 #define KXS_RECV_ARGS_SIZE_1		32
 #define KXS_ENDPOINT_ARGS_SIZE_1	400
 #define KXS_WAIT_ARGS_SIZE_1		16
+#define KXS_ATTACH_ARGS_SIZE_1		48
+#define KXS_PIPE_START_ARGS_SIZE_1	272
+#define KXS_PIPE_END_ARGS_SIZE_1	16
 #define KXS_SOCKET_INFO_SIZE_1		144
 #define KXS_ENDPOINT_INFO_SIZE_1	616
 #define KXS_PEER_INFO_SIZE_1		400

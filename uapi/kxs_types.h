@@ -15,6 +15,7 @@
 #define KXS_FEATURE_DEADLINE	0x2	/* deadline_ns */
 #define KXS_FEATURE_PIPE_REPORT	0x4	/* KXS_PIPE_REPORTS and KXS_IOC_PIPE_REPORT */
 #define KXS_FEATURE_BUFFERS	0x8	/* KXS_OPT_ALLOWANCE, buffer_bytes, KXS_IOC_PIPE_GROW */
+#define KXS_FEATURE_ZEROMQ	0x10	/* the options from KXS_ZMTP on, and all that ZMTP needs */
 
 #define KXS_ENDPOINT_MAX	320	/* an endpoint's text, with its NUL */
 #define KXS_IDENTITY_MAX	255
@@ -22,6 +23,7 @@
 #define KXS_REFUSAL_MAX		128	/* a program's own bytes in a refusal */
 #define KXS_REASON_DATA_MAX	148	/* the bytes of a foreign program's reject */
 #define KXS_TOPIC_MAX		2048	/* a subscription; also how far matching looks */
+#define KXS_UPSTREAM_MAX	65536	/* part stream of XSUB's other messages, for ZeroMQ */
 #define KXS_RANGES_MAX		64
 
 /* Numbered as in Crossroads I/O. */
@@ -71,6 +73,9 @@ enum kxs_cause {
 	KXS_CAUSE_CLOSED = 19,		/* the socket or the endpoint was closed */
 	KXS_CAUSE_EXITED = 20,		/* the process ended with the socket open */
 	KXS_CAUSE_MTU = 21,		/* code is the listener's RDMA MTU; data names both */
+	KXS_CAUSE_FRAMING = 22,		/* one side speaks ZMTP, and the other does not */
+	KXS_CAUSE_MECHANISM = 23,	/* ZMTP's security mechanisms differ */
+	KXS_CAUSE_NOT_AUTHORIZED = 24,	/* by a ZAP handler: code is its status */
 	KXS_CAUSE_LAST_DECISION = 63,
 
 	/* What this host saw. */
@@ -179,11 +184,30 @@ enum kxs_option {
 	KXS_ASK_TIMEOUT = 1015,		/* * how long it may take; 3000 */
 	KXS_EVENT_QUEUE = 1016,		/* * how many events are kept; 0: none */
 	KXS_REQ_RESET = 1017,		/* * 1: REQ may ask again once its peer is lost */
+	KXS_ZMTP = 1018,		/* 1: tcp:// and ipc:// speak ZeroMQ's protocol */
+	KXS_HANDSHAKE_TIMEOUT = 1019,	/* deadline of a ZMTP handshake; 30000; 0: none */
+	KXS_REDIAL = 1020,		/* 1; 0: a connect ends with its first try or connection */
+	KXS_IMMEDIATE = 1021,		/* 1: a connect has a queue only while it is connected */
+	KXS_CONFLATE = 1022,		/* 1: each queue keeps only its newest message */
+	KXS_PROBE = 1023,		/* 1: an empty message opens each connection */
+	KXS_ANY_IDENTITY = 1024,	/* * 1: identities may start with a zero byte */
+	KXS_CONNECT_IDENTITY = 1025,	/* set only; XREP's name for the next connect's peer */
+	KXS_MANDATORY = 1026,		/* * 1: XREP waits or fails in place of dropping */
+	KXS_HANDOVER = 1027,		/* * 1: at XREP, a newcomer takes an identity in use */
+	KXS_REQ_RELAXED = 1028,		/* * 1: REQ may ask again before the reply has come */
+	KXS_REQ_CORRELATE = 1029,	/* * 1: REQ numbers its requests, and checks replies */
+	KXS_XPUB_VERBOSE = 1030,	/* * 1: XPUB shows every subscribe; 2: every cancel too */
+	KXS_XPUB_MANUAL = 1031,		/* * 1: it only shows them, and the program subscribes */
+	KXS_XPUB_WELCOME = 1032,	/* * set only; a message for each new peer; empty: none */
+	KXS_XPUB_NODROP = 1033,		/* * 1: a publisher waits for a full subscriber */
+	KXS_INVERT_MATCHING = 1034,	/* * 1: a subscription names what is not wanted */
 
 	/* For libkxs. */
 	KXS_OPT_EVENTFD = 2000,		/* set only; signalled when readiness may change */
 	KXS_OPT_PASS_ALL = 2001,	/* 1: SUB also gets what matches nothing, marked */
-	KXS_OPT_ALLOWANCE = 2002	/* get only; the memory that applies to it, in KiB */
+	KXS_OPT_ALLOWANCE = 2002,	/* get only; the memory that applies to it, in KiB */
+	KXS_OPT_ZEROMQ = 2003,		/* 1: ZeroMQ's conventions, as uapi.md lists them */
+	KXS_OPT_BIND_ALLOW = 2004	/* set only; as KXS_ALLOW, but each later bind copies it */
 };
 
 #define KXS_CONTEXT_MAX_SOCKETS	1	/* the one option of a context */
@@ -299,6 +323,8 @@ struct kxs_peer_info {
 	struct kxs_traffic traffic;
 	struct kxs_addr addr;
 	__u8 identity[KXS_IDENTITY_MAX + 1];
+	__u32 on_rdma;		/* 1: RDMA carries it now, whatever the endpoint's text says */
+	__u32 reserved2;
 };
 
 #endif /* _UAPI_KXS_TYPES_H */

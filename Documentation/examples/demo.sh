@@ -6,6 +6,7 @@ set -euo pipefail
 host=rdma://${KXS_TEST_ADDR:?run this with make demo, or in make shell}
 patience=$((20 * ${KXS_TEST_SLOWDOWN:-1}))
 PATH=$(realpath "${0%/*}/../../build/examples"):$PATH
+examples=$(realpath "${0%/*}")
 work=$(mktemp -d)
 trap '{ jobs -p | xargs -r kill; wait; } 2>/dev/null || true; rm -r "$work"' EXIT
 cd "$work"
@@ -69,6 +70,14 @@ logged() {
 # listed STATE PID: whether that process has an endpoint in that state.
 listed() {
 	[[ $(kxsstat --no-header --state "$1" --pid "$2") ]]
+}
+
+zeromq() {
+	step 'A ZeroMQ program, unchanged' \
+		'This is plain pyzmq. Under kxsrun it can use rdma://.'
+	cp "$examples/hello_zmq.py" .
+	show 0 'import zmq' tail -n +4 hello_zmq.py
+	show 0 'hello, world' kxsrun python3 hello_zmq.py "$host:5000"
 }
 
 request_and_reply() {
@@ -156,6 +165,7 @@ restart() {
 }
 
 echo "This is Linux $(uname -r) in a QEMU guest, with kxs.ko loaded and software RDMA."
+zeromq
 request_and_reply
 publish_and_subscribe
 services

@@ -7,6 +7,7 @@
 #include "core/event.h"
 #include "core/pattern.h"
 #include "core/transport.h"
+#include "core/watch.h"
 #include "inspect/inspect.h"
 #include "inspect/trace.h"
 
@@ -24,16 +25,16 @@ static struct in6_addr as_ipv6(const struct kxs_addr *addr)
 	return result;
 }
 
-static bool address_allowed(const struct kxs_options *options, const struct kxs_addr *addr)
+static bool in_ranges(const struct kxs_ranges *ranges, const struct kxs_addr *addr)
 {
 	struct in6_addr peer = as_ipv6(addr);
 	unsigned int i;
 
 	/* Peers with no address are on this host. */
-	if (!options->nr_ranges || !addr->family)
+	if (!ranges->count || !addr->family)
 		return true;
-	for (i = 0; i < options->nr_ranges; i++) {
-		const struct kxs_range *range = &options->ranges[i];
+	for (i = 0; i < ranges->count; i++) {
+		const struct kxs_range *range = &ranges->list[i];
 		struct in6_addr start = as_ipv6(&range->addr);
 		unsigned int bits = range->prefix_len + (range->addr.family == AF_INET ? 96 : 0);
 
@@ -91,8 +92,8 @@ static bool crowded(const struct kxs_endpoint *ep)
 				     sock->nr_events >= sock->options.event_queue);
 }
 
-static void reason_from(struct kxs_reason *reason, enum kxs_cause cause,
-			const struct kxs_refusal *refusal)
+void kxs_reason_from(struct kxs_reason *reason, enum kxs_cause cause,
+		     const struct kxs_refusal *refusal)
 {
 	*reason = (struct kxs_reason){
 		.cause = cause,
@@ -118,40 +119,61 @@ static bool may_wait_for_place(const struct kxs_endpoint *ep, const struct kxs_r
 	       kxs_socket_places_taken(ep->sock) == 1;
 }
 
-/* Unauthorized peers are refused first, so they learn nothing of the socket. */
-static bool check_request(const struct kxs_endpoint *ep, const struct kxs_request *request,
+static bool check_address(const struct kxs_endpoint *ep, const struct kxs_addr *addr,
 			  struct kxs_reason *reason)
+{
+	if (ep->state != KXS_ENDPOINT_LISTENING || ep->stopped || ep->sock->closed)
+		return refuse(reason, KXS_CAUSE_CLOSED, 0);
+	if (!in_ranges(&ep->sock->options.allowed, addr) || !in_ranges(&ep->allowed, addr))
+		return refuse(reason, KXS_CAUSE_ADDRESS_DENIED, KXS_RETRY_NEVER);
+	return true;
+}
+
+/* Unauthorized peers are refused first, so they learn nothing of the socket. */
+static bool check_peer(const struct kxs_endpoint *ep, const struct kxs_request *request,
+		       struct kxs_reason *reason)
 {
 	const struct kxs_socket *sock = ep->sock;
 	const struct kxs_options *options = &sock->options;
 	enum kxs_cause cause;
-	const char *limit;
 
-	if (ep->state != KXS_ENDPOINT_LISTENING || ep->stopped || sock->closed)
-		return refuse(reason, KXS_CAUSE_CLOSED, 0);
-	if (!address_allowed(options, &request->addr))
-		return refuse(reason, KXS_CAUSE_ADDRESS_DENIED, KXS_RETRY_NEVER);
+	if (!check_address(ep, &request->addr, reason))
+		return false;
 	if (request->fault)
 		return refuse(reason, request->fault, KXS_RETRY_NEVER);
 	if (options->required_token.len &&
 	    crypto_memneq(&options->required_token, &request->token, sizeof(request->token)))
 		return refuse(reason, KXS_CAUSE_BAD_TOKEN, KXS_RETRY_NEVER);
 	if (options->refusing) {
-		reason_from(reason, KXS_CAUSE_APPLICATION, &options->refusal);
+		kxs_reason_from(reason, KXS_CAUSE_APPLICATION, &options->refusal);
 		return false;
 	}
-	if (!request->anonymous && !kxs_socket_talks_to(sock, request->type))
+	if (!request->anonymous && !request->any_type && !kxs_socket_talks_to(sock, request->type))
 		return refuse(reason, KXS_CAUSE_WRONG_TYPE, KXS_RETRY_NEVER);
 	if (options->drain)
 		return refuse(reason, KXS_CAUSE_DRAINING, options->drain);
 	if (kxs_socket_full(sock, &cause) &&
 	    (cause != KXS_CAUSE_PAIR_TAKEN || !may_wait_for_place(ep, request)))
 		return refuse(reason, cause, CROWDED_RETRY_MS);
-	limit = kxs_account_shortage_for_peers(&sock->pool->account, ep->link_bytes);
+	return true;
+}
+
+static bool check_memory(const struct kxs_endpoint *ep, const struct kxs_link *link,
+			 struct kxs_reason *reason)
+{
+	const struct kxs_socket *sock = ep->sock;
+	const char *limit = kxs_account_shortage_for_peers(&sock->pool->account, ep->link_bytes);
+
 	if (limit)
 		return kxs_refuse_for_memory(reason, limit);
 	if (kxs_socket_unread_excess(sock, reason))
 		return false;
+	return link || refuse(reason, KXS_CAUSE_NO_MEMORY, CROWDED_RETRY_MS);
+}
+
+static bool check_turn(const struct kxs_endpoint *ep, const struct kxs_request *request,
+		       struct kxs_reason *reason)
+{
 	if (crowded(ep))
 		return refuse(reason, KXS_CAUSE_BUSY, CROWDED_RETRY_MS);
 	*reason = request->advice;
@@ -185,28 +207,70 @@ static void ask_program(struct kxs_link *link, const struct kxs_token *token)
 	memcpy(event->data, token->bytes, token->len);
 }
 
+static bool start(struct kxs_link *link, const struct kxs_peer *peer, enum kxs_link_state state,
+		  struct kxs_reason *refusal)
+{
+	link->peer = *peer;
+	if (kxs_link_start(link, state, refusal))
+		return true;
+	refusal->retry_ms = CROWDED_RETRY_MS;
+	return false;
+}
+
+static bool turn_away(struct kxs_endpoint *ep, const struct kxs_peer *peer,
+		      const struct kxs_reason *refusal)
+{
+	if (refusal->cause != KXS_CAUSE_CLOSED) {
+		kxs_admission_note_refusal(ep, peer, refusal);
+		kxs_notify_endpoint(ep, KXS_NOTICE_TURNED_AWAY, 0);
+	}
+	return false;
+}
+
 bool kxs_admit(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_request *request,
 	       struct kxs_reason *refusal)
 {
 	const struct kxs_peer peer = { .type = request->type, .addr = request->addr };
 	bool ask = ep->sock->options.ask;
-	bool admitted = check_request(ep, request, refusal);
 
 	kxs_socket_assert_locked(ep->sock);
-	if (admitted && !link)
-		admitted = refuse(refusal, KXS_CAUSE_NO_MEMORY, CROWDED_RETRY_MS);
-	if (admitted) {
-		link->peer = peer;
-		admitted = kxs_link_start(link, ask ? KXS_LINK_ASKING : KXS_LINK_ADMITTED, refusal);
-		refusal->retry_ms = CROWDED_RETRY_MS;
-	}
-	if (!admitted && refusal->cause != KXS_CAUSE_CLOSED)
-		kxs_admission_note_refusal(ep, &peer, refusal);
-	else if (admitted && ask)
+	if (!check_peer(ep, request, refusal) || !check_memory(ep, link, refusal) ||
+	    !check_turn(ep, request, refusal) ||
+	    !start(link, &peer, ask ? KXS_LINK_ASKING : KXS_LINK_ADMITTED, refusal))
+		return turn_away(ep, &peer, refusal);
+	if (ask)
 		ask_program(link, &request->token);
-	else if (admitted)
+	else
 		kxs_link_schedule(link);
-	return admitted;
+	return true;
+}
+
+bool kxs_admit_to_greet(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_addr *addr,
+			struct kxs_reason *refusal)
+{
+	const struct kxs_peer peer = { .type = KXS_TYPE_UNKNOWN, .addr = *addr };
+
+	kxs_socket_assert_locked(ep->sock);
+	if (!check_address(ep, addr, refusal) || !check_memory(ep, link, refusal) ||
+	    !start(link, &peer, KXS_LINK_GREETING, refusal))
+		return turn_away(ep, &peer, refusal);
+	return true;
+}
+
+void kxs_admit_greeted(struct kxs_link *link, const struct kxs_request *request)
+{
+	struct kxs_reason refusal;
+
+	kxs_socket_assert_locked(link->sock);
+	link->peer.type = request->type;
+	if (!check_peer(link->ep, request, &refusal) || !check_turn(link->ep, request, &refusal)) {
+		kxs_link_end(link, &refusal);
+	} else if (link->sock->options.ask) {
+		kxs_link_ask(link);
+		ask_program(link, &request->token);
+	} else {
+		kxs_link_admit(link);
+	}
 }
 
 static struct kxs_link *find_request(struct kxs_socket *sock, u32 peer)
@@ -232,7 +296,7 @@ int kxs_admission_decide(struct kxs_socket *sock, u32 peer, const struct kxs_ref
 	if (!link)
 		return -ENOENT;
 	if (refusal) {
-		reason_from(&reason, KXS_CAUSE_APPLICATION, refusal);
+		kxs_reason_from(&reason, KXS_CAUSE_APPLICATION, refusal);
 	} else if (kxs_socket_full(sock, &cause)) {
 		refuse(&reason, cause, CROWDED_RETRY_MS);
 	} else {
@@ -251,7 +315,7 @@ int kxs_admission_drop(struct kxs_socket *sock, u32 peer, const struct kxs_refus
 	kxs_socket_assert_locked(sock);
 	if (!pipe || !pipe->link || pipe->link->dropped)
 		return -ENOENT;
-	reason_from(&reason, KXS_CAUSE_DROPPED, refusal);
+	kxs_reason_from(&reason, KXS_CAUSE_DROPPED, refusal);
 	kxs_link_drop(pipe->link, &reason);
 	return 0;
 }

@@ -12,6 +12,7 @@ struct kxs_link;
 struct kxs_request {
 	struct kxs_addr addr;
 	bool anonymous;		/* only its address is known, and no refusal can reach it */
+	bool any_type;		/* ZeroMQ checks no types on inproc:// */
 	u8 type;
 	struct kxs_token token;
 	enum kxs_cause fault;	/* what the transport found wrong with it */
@@ -25,8 +26,14 @@ struct kxs_request {
 bool kxs_admit(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_request *request,
 	       struct kxs_reason *refusal);
 
+/* The same in two steps, with a handshake between them. The second ends a link that it refuses. */
+bool kxs_admit_to_greet(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_addr *addr,
+			struct kxs_reason *refusal);
+void kxs_admit_greeted(struct kxs_link *link, const struct kxs_request *request);
 bool kxs_socket_full(const struct kxs_socket *sock, enum kxs_cause *cause);
 bool kxs_socket_unread_excess(const struct kxs_socket *sock, struct kxs_reason *refusal);
+void kxs_reason_from(struct kxs_reason *reason, enum kxs_cause cause,
+		     const struct kxs_refusal *refusal);
 bool kxs_refuse_for_memory(struct kxs_reason *refusal, const char *limit);
 int kxs_admission_decide(struct kxs_socket *sock, u32 peer, const struct kxs_refusal *refusal);
 int kxs_admission_drop(struct kxs_socket *sock, u32 peer, const struct kxs_refusal *refusal);

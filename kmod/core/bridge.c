@@ -157,7 +157,7 @@ static int answer_try(struct kxs_endpoint *ep, const struct kxs_answer_args *ans
 	if (answer->cause)
 		kxs_link_fail(link, answer->cause, answer->error);
 	else
-		ep->transport->resolved(link);
+		link->transport->resolved(link);
 	return 0;
 }
 

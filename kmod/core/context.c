@@ -149,12 +149,17 @@ static void terminate(struct kxs_socket *sock)
 	}
 }
 
-int kxs_context_terminate(struct kxs_context *context)
+void kxs_context_stop(struct kxs_context *context)
 {
 	mutex_lock(&context->mutex);
 	WRITE_ONCE(context->terminating, true);
 	mutex_unlock(&context->mutex);
 	visit_sockets(context, terminate);
+}
+
+int kxs_context_terminate(struct kxs_context *context)
+{
+	kxs_context_stop(context);
 
 	if (wait_event_interruptible(context->wait, !atomic_read(&context->busy)))
 		return -ERESTARTNOHAND;

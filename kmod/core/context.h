@@ -42,6 +42,7 @@ int kxs_context_set_max_sockets(struct kxs_context *context, int max_sockets);
 int kxs_context_add(struct kxs_context *context, struct kxs_socket *sock);
 void kxs_context_remove(struct kxs_context *context, struct kxs_socket *sock);
 void kxs_context_unbusy(struct kxs_context *context);
+void kxs_context_stop(struct kxs_context *context);
 int kxs_context_terminate(struct kxs_context *context);
 void kxs_context_release(struct kxs_context *context);
 

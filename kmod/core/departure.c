@@ -81,12 +81,13 @@ bool kxs_link_challenged(const struct kxs_link *link)
 }
 
 /*
- * A peer on a plain stream cannot be told to try again, and loses what it sent if it is
+ * A peer with no handshake cannot be told to try again, and loses what it sent if it is
  * turned away. Returns true while @link should wait to see whether @holder is dead.
  */
 bool kxs_link_await_holder(struct kxs_link *link, struct kxs_link *holder)
 {
-	if (!link->plain_stream || !holder->reporting || link->challenges == CHALLENGES_MAX)
+	if (!link->plain_stream || link->peer.type != KXS_TYPE_UNKNOWN || !holder->reporting ||
+	    link->challenges == CHALLENGES_MAX)
 		return false;
 	if (!link->challenges++)
 		holder->idle_reports = 0;

@@ -9,8 +9,10 @@
 #include "core/event.h"
 #include "core/pattern.h"
 #include "core/transport.h"
+#include "core/watch.h"
 
 #define BUSY_DOUBLINGS_MAX	4
+#define DUPLICATE_LINGER	HZ
 #define STEP_COST		2000
 
 static void run_in(struct kxs_endpoint *ep, u32 ms)
@@ -109,8 +111,13 @@ void kxs_endpoint_check(struct kxs_endpoint *ep)
 {
 	struct kxs_link *link;
 
-	if (!ep->stopped || !list_empty(&ep->pipes))
+	if (!list_empty(&ep->pipes))
 		return;
+	if (!ep->stopped) {
+		if (ep->retired)
+			run_in(ep, 0);
+		return;
+	}
 	if (!ep->finished) {
 		ep->finished = true;
 		list_for_each_entry(link, &ep->links, node)
@@ -133,6 +140,33 @@ void kxs_endpoint_note_failure(struct kxs_endpoint *ep, const struct kxs_peer *p
 	ep->failed_peer = peer ? peer->addr : (struct kxs_addr){};
 }
 
+/* The preferred path has failed. Only the last failure tells of that. */
+void kxs_endpoint_fall_back(struct kxs_endpoint *ep, const struct kxs_link *failed)
+{
+	if (failed->reason.cause != KXS_CAUSE_CLOSED)
+		kxs_endpoint_note_failure(ep, &failed->peer, &failed->reason);
+	ep->dial = NULL;
+	WRITE_ONCE(ep->path, ep->transport);
+	ep->state = KXS_ENDPOINT_WAITING;
+	if (!ep->finished)
+		run_in(ep, 0);
+}
+
+/* ZeroMQ takes a duplicate's messages and ignores them, so its programs expect to get out. */
+static void limit_duplicates_linger(struct kxs_endpoint *ep)
+{
+	if (ep->duplicate && ep->sock->options.zeromq)
+		timer_reduce(&ep->linger_timer, jiffies + DUPLICATE_LINGER);
+}
+
+static bool gives_up(const struct kxs_endpoint *ep, const struct kxs_reason *reason)
+{
+	/* An inproc connect is not a try: it waits for its bind. */
+	if (!ep->options.redial && !ep->bound && !ep->transport->dials_at_once)
+		return true;
+	return reason->retry_ms == KXS_RETRY_NEVER || (ep->stopped && cannot_connect(ep));
+}
+
 /* A try or a connection has ended for @reason: wait for the next, or give up. */
 void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason)
 {
@@ -143,7 +177,11 @@ void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason
 	ep->state = KXS_ENDPOINT_WAITING;
 	if (ep->finished)
 		return;
-	if (reason->retry_ms == KXS_RETRY_NEVER || (ep->stopped && cannot_connect(ep))) {
+	WRITE_ONCE(ep->path, ep->first_path);
+	ep->duplicate |= reason->cause == KXS_CAUSE_IDENTITY_IN_USE;
+	if (ep->stopped)
+		limit_duplicates_linger(ep);
+	if (gives_up(ep, reason)) {
 		ep->state = KXS_ENDPOINT_REFUSED;
 		ep->sock->refused_endpoints += !ep->stopped;
 		if (first_pipe(ep))
@@ -157,6 +195,8 @@ void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason
 		event->delay_ms = delay;
 		event->addr = ep->addr;
 	}
+	if (!ep->bound && !ep->sock->closed)
+		kxs_notify_endpoint(ep, KXS_NOTICE_RETRYING, delay);
 	run_in(ep, delay);
 }
 
@@ -214,7 +254,11 @@ static void start_try(struct kxs_endpoint *ep, struct kxs_link *link)
 	link->answered = !ep->bridge_request;
 	if (ep->flags & KXS_ENDPOINT_LOOKUP)
 		link->timeout_cause = KXS_CAUSE_UNKNOWN_NAME;
-	if (ep->bridge_request)
+	if (link->transport == ep->first_path)
+		kxs_notify_link(link, KXS_NOTICE_DIALLING);
+	if (link->transport != ep->transport)
+		kxs_bridge_order(ep, KXS_ORDER_LOOK_UP, link->peer.id);
+	else if (ep->bridge_request)
 		kxs_bridge_order(ep, KXS_ORDER_TRY, link->peer.id);
 	else
 		kxs_link_schedule(link);
@@ -297,6 +341,7 @@ static void endpoint_free(struct kxs_endpoint *ep, bool was_added)
 		ep->transport->release(ep);
 	timer_delete_sync(&ep->linger_timer);
 	cancel_delayed_work(&ep->work);
+	kfree(ep->allowed.list);
 	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS, ep, sizeof(*ep));
 	kxs_account_return(&sock->pool->account, KXS_QUOTA_ENDPOINTS);
 	kxs_count(KXS_COUNT_ENDPOINTS, -1);
@@ -313,6 +358,8 @@ static void endpoint_work(struct work_struct *work)
 	kxs_socket_lock(sock);
 	if (ep->lingered)
 		drop_pipes(ep);
+	if (ep->retired && !ep->stopped && list_empty(&ep->pipes))
+		kxs_endpoint_stop(ep, 0);
 	over = ep->finished && list_empty(&ep->links);
 	waiting = ep->state == KXS_ENDPOINT_WAITING && !ep->finished;
 	if (over) {
@@ -322,7 +369,7 @@ static void endpoint_work(struct work_struct *work)
 	kxs_socket_unlock(sock);
 	if (waiting && !ep->bound)
 		dial(ep);
-	else if (waiting && !ep->stopped)
+	else if (waiting && !ep->stopped && !ep->retired)
 		listen_again(ep);
 	mutex_unlock(&sock->setup);
 	if (over)
@@ -356,8 +403,10 @@ void kxs_endpoint_stop(struct kxs_endpoint *ep, int linger)
 		sock->refused_endpoints -= ep->state == KXS_ENDPOINT_REFUSED;
 		if (ep->id < KXS_INPROC_ID_BASE)
 			ida_free(&sock->endpoint_ids, ep->id);
-		if (ep->bound)
+		if (ep->bound) {
+			kxs_notify_endpoint(ep, KXS_NOTICE_UNBOUND, 0);
 			end_requests(ep);
+		}
 		close_pipes(ep);
 		kxs_endpoint_check(ep);
 		kxs_socket_changed(sock);
@@ -371,6 +420,7 @@ void kxs_endpoint_stop(struct kxs_endpoint *ep, int linger)
 		drop_pipes(ep);
 	else if (linger > 0)
 		timer_reduce(&ep->linger_timer, jiffies + msecs_to_jiffies(linger) + 1);
+	limit_duplicates_linger(ep);
 	kxs_endpoint_stop_waiting(ep);
 }
 
@@ -384,6 +434,9 @@ static struct kxs_endpoint *endpoint_alloc(struct kxs_socket *sock,
 		return ERR_PTR(-EPROTONOSUPPORT);
 	if ((args->flags & KXS_ENDPOINT_LOOKUP) && (bind || !transport->resolved))
 		return ERR_PTR(-EINVAL);
+	if ((args->flags & KXS_ENDPOINT_RDMA_FIRST) &&
+	    (bind || args->transport != KXS_TRANSPORT_USER || args->source.port))
+		return ERR_PTR(-EINVAL);
 	if (!kxs_account_take(&sock->pool->account, KXS_QUOTA_ENDPOINTS))
 		return ERR_PTR(-EMFILE);
 	ep = kxs_pool_alloc(sock->pool, KXS_MEMORY_SOCKETS, sizeof(*ep), GFP_KERNEL | __GFP_ZERO);
@@ -395,6 +448,10 @@ static struct kxs_endpoint *endpoint_alloc(struct kxs_socket *sock,
 	kref_get(&sock->refs);
 	ep->sock = sock;
 	ep->transport = transport;
+	ep->first_path = args->flags & KXS_ENDPOINT_RDMA_FIRST ?
+			 kxs_transport_find(KXS_TRANSPORT_RDMA) : transport;
+	ep->path = ep->first_path;
+	ep->leader = args->leader;
 	ep->flags = args->flags;
 	ep->bound = bind;
 	ep->link_bytes = KXS_INPUT_ESTIMATE + transport->link_bytes;
@@ -448,24 +505,57 @@ struct kxs_endpoint *kxs_endpoint_from(struct kxs_socket *sock, u32 id, bool lin
 	return NULL;
 }
 
+static bool name_is_taken(const struct kxs_endpoint *ep)
+{
+	const struct kxs_identity *name = &ep->options.peer_identity;
+	const struct kxs_pipe *holder =
+		name->len ? ep->sock->pattern->holder(ep->sock, name) : NULL;
+
+	return holder && !holder->closing;
+}
+
 /* Once it has a state, requests are admitted; so nothing may fail after this. */
 static int publish(struct kxs_endpoint *ep)
 {
 	struct kxs_socket *sock = ep->sock;
 
-	if (!ep->bound && !kxs_pipe_create(sock, ep))
-		return kxs_pool_error(sock->pool);
+	if (!ep->bound) {
+		if (name_is_taken(ep))
+			return -EEXIST;
+		if (!kxs_pipe_create(sock, ep))
+			return kxs_pool_error(sock->pool);
+		sock->options.endpoint.peer_identity.len = 0;
+	}
 	ep->state = ep->bound ? KXS_ENDPOINT_LISTENING : KXS_ENDPOINT_WAITING;
 	list_add_tail(&ep->node, &sock->endpoints);
 	rb_add(&ep->id_node, &sock->endpoints_by_id, id_less);
 	sock->live_endpoints++;
 	atomic_inc(&sock->context->busy);
-	if (ep->bound)
+	if (ep->bound) {
 		kxs_event_add(ep, KXS_EVENT_LISTENING, NULL, NULL);
+		kxs_notify_endpoint(ep, KXS_NOTICE_LISTENING, 0);
+	}
 	if (ep->lost)
 		kxs_endpoint_lost(ep, ep->lost);
 	sock->todo |= KXS_TODO_OUTPUT;
 	return 0;
+}
+
+static int copy_options(struct kxs_endpoint *ep)
+{
+	struct kxs_socket *sock = ep->sock;
+	const struct kxs_ranges *allowed = &sock->options.bind_allowed;
+	int err;
+
+	kxs_socket_lock(sock);
+	err = kxs_socket_error(sock);
+	ep->options = sock->options.endpoint;
+	if (ep->bound) {
+		ep->options.peer_identity.len = 0;
+		err = err ?: kxs_ranges_copy(&ep->allowed, allowed->list, allowed->count);
+	}
+	kxs_socket_unlock(sock);
+	return err;
 }
 
 static int endpoint_start(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
@@ -474,11 +564,9 @@ static int endpoint_start(struct kxs_endpoint *ep, const struct kxs_endpoint_arg
 	struct kxs_socket *sock = ep->sock;
 	int err, id;
 
-	kxs_socket_lock(sock);
-	err = kxs_socket_error(sock);
-	ep->options = sock->options.endpoint;
-	kxs_socket_unlock(sock);
-	err = err ?: ep->transport->open(ep, args, cause);
+	err = copy_options(ep) ?: ep->transport->open(ep, args, cause);
+	ep->link_bytes = max_t(u32, ep->link_bytes,
+			       KXS_INPUT_ESTIMATE + ep->first_path->link_bytes);
 	if (!err && !ep->bridge_request && (ep->flags & KXS_ENDPOINT_LOOKUP))
 		err = kxs_bridge_request_create(ep, args->cookie);
 	id = err ?: take_id(ep);
@@ -535,7 +623,35 @@ static void take_over_ring(struct kxs_endpoint *ep)
 	kxs_socket_catch_up(sock);
 }
 
-int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id)
+static void discard_input(struct kxs_endpoint *ep)
+{
+	struct kxs_socket *sock = ep->sock;
+	struct kxs_pipe *pipe;
+	u32 id = 1;
+
+	while (id && (pipe = kxs_pipe_from(sock, id))) {
+		id = pipe->peer.id + 1;
+		if (pipe->endpoint_id == ep->id && (!pipe->ep || pipe->ep == ep))
+			kxs_pipe_stop_input(pipe);
+		kxs_spend_or_yield(sock, STEP_COST / 10);
+	}
+	if (sock->sfile)
+		sock->sfile_ops->discard(sock, ep->id);
+}
+
+static void shut_down(struct kxs_endpoint *ep, u32 flags)
+{
+	if ((flags & KXS_SHUTDOWN_KEEP_PEERS) && ep->bound && !list_empty(&ep->pipes)) {
+		ep->retired = true;
+		return;
+	}
+	take_over_ring(ep);
+	if (flags & KXS_SHUTDOWN_DISCARD)
+		discard_input(ep);
+	kxs_endpoint_stop(ep, ep->sock->options.linger);
+}
+
+int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id, u32 flags)
 {
 	struct kxs_endpoint *found;
 	int err;
@@ -544,10 +660,8 @@ int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id)
 	kxs_socket_lock(sock);
 	found = kxs_endpoint_from(sock, id, false);
 	err = kxs_socket_error(sock) ?: found && found->id == id ? 0 : -EINVAL;
-	if (!err) {
-		take_over_ring(found);
-		kxs_endpoint_stop(found, sock->options.linger);
-	}
+	if (!err)
+		shut_down(found, flags);
 	kxs_socket_unlock(sock);
 	if (!err)
 		kxs_endpoint_unlisten(found);

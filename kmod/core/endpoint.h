@@ -15,16 +15,22 @@ struct kxs_transport;
 struct kxs_endpoint {
 	struct kxs_socket *sock;
 	const struct kxs_transport *transport;
+	/* A round of tries starts on the first path, and ends on the endpoint's own transport. */
+	const struct kxs_transport *first_path, *path;
 	struct list_head node;
 	struct rb_node id_node;
 	u32 id;
+	u32 leader;
 	u32 flags;
 	u32 peers;
+	u32 joined;			/* connections that have come up, ever */
 	u32 link_bytes;			/* what each of its connections is counted as */
 	enum kxs_endpoint_state state;
 	enum kxs_cause lost;		/* why the listener last failed */
 	bool bound;
 	bool listening;			/* under socket->setup */
+	bool retired;			/* has given up its address, and ends with its last peer */
+	bool duplicate;			/* its identity was in use at the last try */
 	bool stopped;
 	bool lingered;			/* its time for that is up */
 	bool finished;			/* stopped, and no output is left */
@@ -44,12 +50,13 @@ struct kxs_endpoint {
 	struct kxs_addr addr;
 	struct kxs_addr source;
 	struct kxs_endpoint_options options;
+	struct kxs_ranges allowed;
 	char text[KXS_ENDPOINT_MAX];
 };
 
 /* These may sleep. The last holds socket->setup. */
 int kxs_endpoint_add(struct kxs_socket *sock, struct kxs_endpoint_args *args, bool bind);
-int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id);
+int kxs_endpoint_shutdown(struct kxs_socket *sock, u32 id, u32 flags);
 void kxs_endpoint_unlisten(struct kxs_endpoint *ep);
 
 /* The rest need the socket's lock. The first may yield it. */
@@ -62,6 +69,7 @@ void kxs_endpoint_note_failure(struct kxs_endpoint *ep, const struct kxs_peer *p
 			       const struct kxs_reason *reason);
 void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason);
 
+void kxs_endpoint_fall_back(struct kxs_endpoint *ep, const struct kxs_link *failed);
 /* The listener can serve no more: it is unlistened, and tried again. */
 void kxs_endpoint_lost(struct kxs_endpoint *ep, enum kxs_cause cause);
 

@@ -59,12 +59,19 @@ static int queue_clones(struct kxs_fanout *fanout, struct kxs_pipe *pipe)
 	return kxs_pipe_send(pipe, fanout->envelope, fanout->envelope_len, &msg);
 }
 
+/* The pattern's check() found room in each pipe, and some may have lost it since. */
+static bool was_promised_room(const struct kxs_pipe *pipe)
+{
+	return pipe->sock->options.no_drop && kxs_pipe_takes_output(pipe);
+}
+
 /* Others may have the message already, so a lack of memory is a drop and no error. */
 static bool serve(struct kxs_fanout *fanout, struct kxs_pipe *pipe)
 {
 	int err = -ENOBUFS;
 
-	if (likely(kxs_pipe_writable(pipe)) || kxs_pipe_make_room(pipe)) {
+	if (likely(kxs_pipe_writable(pipe)) || was_promised_room(pipe) ||
+	    kxs_pipe_make_room(pipe)) {
 		if (unlikely(fanout->msg.chain))
 			err = queue_clones(fanout, pipe);
 		else

@@ -5,12 +5,14 @@
 #include "core/event.h"
 #include "core/pattern.h"
 #include "core/transport.h"
+#include "core/watch.h"
 #include "inspect/trace.h"
 
 #define TO(state)	BIT(KXS_LINK_##state)
 
 static const u8 transitions[KXS_LINK_STATES] = {
-	[KXS_LINK_NEW]		= TO(DIALLING) | TO(ASKING) | TO(ADMITTED),
+	[KXS_LINK_NEW]		= TO(DIALLING) | TO(GREETING) | TO(ASKING) | TO(ADMITTED),
+	[KXS_LINK_GREETING]	= TO(ASKING) | TO(ADMITTED) | TO(DEAD),
 	[KXS_LINK_DIALLING]	= TO(UP) | TO(LEAVING) | TO(DEAD),
 	[KXS_LINK_ASKING]	= TO(ADMITTED) | TO(DEAD),
 	[KXS_LINK_ADMITTED]	= TO(UP) | TO(LEAVING) | TO(DEAD),
@@ -19,13 +21,38 @@ static const u8 transitions[KXS_LINK_STATES] = {
 };
 
 #define GOODBYE_MS	5000
+/* Leaves time for the next path within a second. */
+#define PREFERRED_PATH_MS 800
 #define CHANGE_COST	3000
+
+/* It is a try on a path that the endpoint prefers, and can do without. */
+static bool has_fallback(const struct kxs_link *link)
+{
+	return link->transport != link->ep->transport;
+}
 
 static int time_allowed(const struct kxs_link *link)
 {
+	const struct kxs_endpoint_options *options = &link->ep->options;
+
 	if (link->state == KXS_LINK_ASKING)
 		return link->sock->options.ask_timeout;
-	return link->state == KXS_LINK_LEAVING ? GOODBYE_MS : link->ep->options.connect_timeout;
+	if (link->state == KXS_LINK_LEAVING)
+		return GOODBYE_MS;
+	if (link->greets && link->state < KXS_LINK_ASKING)
+		return options->handshake_timeout ?: INT_MAX;
+	return min(options->connect_timeout, has_fallback(link) ? PREFERRED_PATH_MS : INT_MAX);
+}
+
+static void set_deadline(struct kxs_link *link)
+{
+	mod_timer(&link->timer, jiffies + msecs_to_jiffies(time_allowed(link)) + 1);
+}
+
+void kxs_link_greet(struct kxs_link *link)
+{
+	link->greets = true;
+	set_deadline(link);
 }
 
 /* Every change of state is made here, and sets the state's deadline. */
@@ -50,7 +77,7 @@ static bool change_state(struct kxs_link *link, enum kxs_link_state state)
 	if (state == KXS_LINK_DEAD)
 		queue_work(kxs_link_wq, &link->work);
 	else if (state != KXS_LINK_UP)
-		mod_timer(&link->timer, jiffies + msecs_to_jiffies(time_allowed(link)) + 1);
+		set_deadline(link);
 	else if (link->transport->tick)
 		mod_timer(&link->timer, jiffies + link->transport->tick(link));
 	return true;
@@ -91,7 +118,7 @@ static bool proved_good(const struct kxs_link *link)
 {
 	unsigned long trial = msecs_to_jiffies(link->ep->options.connect_timeout);
 
-	return link->received || time_is_before_jiffies(link->up_since + trial) ||
+	return link->received || link->greets || time_is_before_jiffies(link->up_since + trial) ||
 	       (is_goodbye(&link->reason) && (!link->plain_stream || link->confirmed));
 }
 
@@ -117,6 +144,11 @@ static void report_end(struct kxs_link *link)
 	if (link->reported)
 		return;
 	link->reported = true;
+	if (!pipe && has_fallback(link)) {
+		kxs_endpoint_fall_back(ep, link);
+		return;
+	}
+	kxs_notify_link(link, KXS_NOTICE_ENDED);
 	if (pipe)
 		kxs_event_add_pipe(pipe, KXS_EVENT_DISCONNECTED, reason);
 	if (is_refusal(link)) {
@@ -178,6 +210,11 @@ void kxs_link_reject(struct kxs_link *link, enum kxs_cause cause)
 	kxs_link_leave(link, &(struct kxs_reason){ .cause = cause });
 }
 
+void kxs_link_ask(struct kxs_link *link)
+{
+	change_state(link, KXS_LINK_ASKING);
+}
+
 void kxs_link_admit(struct kxs_link *link)
 {
 	kxs_socket_assert_locked(link->sock);
@@ -185,26 +222,40 @@ void kxs_link_admit(struct kxs_link *link)
 	kxs_link_schedule(link);
 }
 
+/* Is the name or the place that @link needs free? -EAGAIN: it waits to find out. */
+static int claim(struct kxs_link *link, const struct kxs_identity *identity, enum kxs_cause *cause)
+{
+	struct kxs_socket *sock = link->sock;
+	struct kxs_link *holder = kxs_challenge_holder(sock, identity);
+
+	if (holder && sock->options.handover)
+		kxs_link_reject(holder, KXS_CAUSE_IDENTITY_IN_USE);
+	else if (holder && kxs_link_await_holder(link, holder))
+		return -EAGAIN;
+	else if (holder && (sock->pattern->flags & KXS_PATTERN_ONE_PEER))
+		*cause = KXS_CAUSE_PAIR_TAKEN;
+	else if (!link->incoming && (sock->pattern->flags & KXS_PATTERN_ONE_PEER))
+		kxs_socket_full(sock, cause);
+	return 0;
+}
+
 void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
 {
 	enum kxs_cause cause = KXS_CAUSE_NONE;
 	struct kxs_socket *sock = link->sock;
 	struct kxs_endpoint *ep = link->ep;
-	struct kxs_link *holder;
 	struct kxs_pipe *pipe;
 
 	kxs_socket_assert_locked(link->sock);
 	if (!(transitions[link->state] & TO(UP)))
 		return;
-	holder = kxs_challenge_holder(sock, identity);
-	if (identity->len && !identity->bytes[0])
+	if (ep->options.peer_identity.len)
+		identity = &ep->options.peer_identity;
+	else if (identity->len && !identity->bytes[0] && !sock->options.any_identity &&
+		 !link->greets)
 		cause = KXS_CAUSE_PROTOCOL;
-	else if (holder && kxs_link_await_holder(link, holder))
+	if (!cause && claim(link, identity, &cause))
 		return;
-	else if (holder && (sock->pattern->flags & KXS_PATTERN_ONE_PEER))
-		cause = KXS_CAUSE_PAIR_TAKEN;
-	else if (!link->incoming && (sock->pattern->flags & KXS_PATTERN_ONE_PEER))
-		kxs_socket_full(sock, &cause);
 	if (cause) {
 		kxs_link_reject(link, cause);
 		return;
@@ -221,10 +272,13 @@ void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
 	}
 	change_state(link, KXS_LINK_UP);
 	link->up_since = jiffies;
+	ep->duplicate = false;
+	WRITE_ONCE(ep->joined, ep->joined + 1);
 	if (!link->incoming)
 		ep->state = KXS_ENDPOINT_CONNECTED;
 	kxs_count(KXS_COUNT_CONNECTS, 1);
 	kxs_event_add_pipe(pipe, KXS_EVENT_CONNECTED, NULL);
+	kxs_notify_link(link, KXS_NOTICE_UP);
 	sock->wake |= KXS_WAKE_STATE;
 }
 
@@ -315,15 +369,16 @@ static void link_work(struct work_struct *work)
 
 struct kxs_link *kxs_link_alloc(struct kxs_endpoint *ep)
 {
+	const struct kxs_transport *transport = READ_ONCE(ep->path);
 	struct kxs_link *link = kxs_pool_alloc(ep->sock->pool, KXS_MEMORY_CONNECTIONS,
-					       ep->transport->link_size, GFP_KERNEL | __GFP_ZERO);
+					       transport->link_size, GFP_KERNEL | __GFP_ZERO);
 
 	if (!link)
 		return NULL;
 	kref_get(&ep->sock->refs);
 	link->sock = ep->sock;
 	link->ep = ep;
-	link->transport = ep->transport;
+	link->transport = transport;
 	link->incoming = ep->bound;
 	link->answered = true;
 	link->peer.type = KXS_TYPE_UNKNOWN;

@@ -29,6 +29,8 @@ struct kxs_link {
 	bool vacated;			/* dropped, or its peer takes no more */
 	bool discards;			/* input has been thrown away, or will be */
 	bool plain_stream;		/* it cannot refuse, and ends only after all its input */
+	bool greets;			/* the bridge runs a handshake before it starts */
+	bool deaf;			/* the program wants no more of its input */
 	bool announces;			/* its peer says when it closes, whatever is queued */
 	bool unsettled;			/* it counts in socket->unsettled_links */
 	bool settled;			/* what is in doubt has been counted */
@@ -37,6 +39,7 @@ struct kxs_link {
 	u8 challenges;			/* times it has waited for a holder to prove alive */
 	/* In messages: given to the transport; known to have arrived; queued as input. */
 	unsigned long taken, confirmed, received;
+	s32 tag;			/* the bridge's */
 	u32 unacked_bytes;
 	u32 window_bytes;		/* that the bridge has added */
 	unsigned long up_since;
@@ -55,6 +58,7 @@ struct kxs_link {
 
 /* For the core. All of these need the socket's lock. */
 bool kxs_link_start(struct kxs_link *link, enum kxs_link_state state, struct kxs_reason *refusal);
+void kxs_link_ask(struct kxs_link *link);
 void kxs_link_admit(struct kxs_link *link);
 void kxs_link_await_settling(struct kxs_link *link);
 void kxs_link_drop(struct kxs_link *link, const struct kxs_reason *reason);

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/socket.h>
 
+#include "core/endpoint.h"
 #include "core/event.h"
 #include "core/pattern.h"
 
@@ -11,6 +12,12 @@ struct int_option {
 	u16 name;
 	u16 offset;
 	int initial, min, max;
+};
+
+/* An option that only some types have. */
+struct restriction {
+	u16 name;
+	u16 types;
 };
 
 #define OPTION(name, field, initial, min, max) \
@@ -49,6 +56,41 @@ static const struct int_option int_options[] = {
 	OPTION(KXS_ASK_TIMEOUT,		ask_timeout,		3000,	1, INT_MAX),
 	OPTION(KXS_EVENT_QUEUE,		event_queue,		0,	0, 65536),
 	OPTION(KXS_REQ_RESET,		req_reset,		0,	0, 1),
+	OPTION(KXS_ZMTP,		zmtp,			0,	0, 1),
+	OPTION(KXS_HANDSHAKE_TIMEOUT,	endpoint.handshake_timeout, 30000, 0, INT_MAX),
+	OPTION(KXS_REDIAL,		endpoint.redial,	1,	0, 1),
+	OPTION(KXS_IMMEDIATE,		endpoint.immediate,	0,	0, 1),
+	OPTION(KXS_CONFLATE,		endpoint.conflate,	0,	0, 1),
+	OPTION(KXS_PROBE,		endpoint.probe,		0,	0, 1),
+	OPTION(KXS_ANY_IDENTITY,	any_identity,		0,	0, 1),
+	OPTION(KXS_MANDATORY,		no_drop,		0,	0, 1),
+	OPTION(KXS_HANDOVER,		handover,		0,	0, 1),
+	OPTION(KXS_REQ_RELAXED,		req_relaxed,		0,	0, 1),
+	OPTION(KXS_REQ_CORRELATE,	req_correlate,		0,	0, 1),
+	OPTION(KXS_XPUB_VERBOSE,	verbose,		0,	0, 2),
+	OPTION(KXS_XPUB_MANUAL,		manual,			0,	0, 1),
+	OPTION(KXS_XPUB_NODROP,		no_drop,		0,	0, 1),
+	OPTION(KXS_INVERT_MATCHING,	invert,			0,	0, 1),
+	OPTION(KXS_OPT_ZEROMQ,		zeromq,			0,	1, 1),
+};
+
+#define PUBLISHERS	(BIT(KXS_PUB) | BIT(KXS_XPUB))
+
+static const struct restriction restrictions[] = {
+	{ KXS_OPT_SURVEY_TIMEOUT, BIT(KXS_SURVEYOR) },
+	{ KXS_CONFLATE,		BIT(KXS_PUSH) | BIT(KXS_PULL) | BIT(KXS_PUB) | BIT(KXS_SUB) |
+				BIT(KXS_XREQ) },
+	{ KXS_PROBE,		BIT(KXS_REQ) | BIT(KXS_XREQ) | BIT(KXS_XREP) },
+	{ KXS_CONNECT_IDENTITY,	BIT(KXS_XREP) },
+	{ KXS_MANDATORY,	BIT(KXS_XREP) },
+	{ KXS_HANDOVER,		BIT(KXS_XREP) },
+	{ KXS_REQ_RELAXED,	BIT(KXS_REQ) },
+	{ KXS_REQ_CORRELATE,	BIT(KXS_REQ) },
+	{ KXS_XPUB_VERBOSE,	BIT(KXS_XPUB) },
+	{ KXS_XPUB_MANUAL,	BIT(KXS_XPUB) },
+	{ KXS_XPUB_WELCOME,	PUBLISHERS },
+	{ KXS_XPUB_NODROP,	PUBLISHERS },
+	{ KXS_INVERT_MATCHING,	PUBLISHERS | BIT(KXS_SUB) },
 };
 
 /* The event queue that KXS_ASK brings if there is none. */
@@ -80,7 +122,63 @@ void kxs_options_init(struct kxs_options *options)
 
 static bool applies(const struct kxs_socket *sock, u32 name)
 {
-	return name != KXS_OPT_SURVEY_TIMEOUT || sock->pattern->deadline;
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(restrictions); i++)
+		if (restrictions[i].name == name)
+			return restrictions[i].types & BIT(sock->type);
+	return true;
+}
+
+static void take_zeromq_defaults(struct kxs_options *options)
+{
+	options->zmtp = true;
+	options->any_identity = true;
+	options->endpoint.sndhwm = options->endpoint.rcvhwm;
+	/* Its marks count only messages. The allowance still bounds the bytes. */
+	options->endpoint.sndbytes = INT_MAX;
+	options->endpoint.rcvbytes = INT_MAX;
+}
+
+static void spread_marks(struct kxs_socket *sock)
+{
+	const struct kxs_endpoint_options *marks = &sock->options.endpoint;
+	struct kxs_endpoint *ep;
+	struct kxs_pipe *pipe;
+
+	list_for_each_entry(ep, &sock->endpoints, node) {
+		ep->options.sndhwm = marks->sndhwm;
+		ep->options.rcvhwm = marks->rcvhwm;
+	}
+	list_for_each_entry(pipe, &sock->pipes, sock_node) {
+		kxs_pipe_set_marks(pipe, marks);
+		kxs_pipe_update_writable(pipe);
+		kxs_pipe_resume(pipe);
+	}
+	kxs_socket_withdraw_grant(sock);
+}
+
+static void act_on_change(struct kxs_socket *sock, u32 name)
+{
+	switch (name) {
+	case KXS_OPT_ZEROMQ:
+		take_zeromq_defaults(&sock->options);
+		break;
+	case KXS_OPT_SNDHWM:
+	case KXS_OPT_RCVHWM:
+		if (sock->options.zeromq)
+			spread_marks(sock);
+		break;
+	case KXS_INVERT_MATCHING:
+		if (sock->pattern->filter)
+			kxs_socket_refilter(sock);
+		break;
+	case KXS_REQ_RESET:
+	case KXS_REQ_RELAXED:
+	case KXS_MANDATORY:
+	case KXS_XPUB_NODROP:
+		kxs_socket_changed(sock);
+	}
 }
 
 static int set_int(struct kxs_socket *sock, const struct int_option *option, const int *value,
@@ -93,8 +191,7 @@ static int set_int(struct kxs_socket *sock, const struct int_option *option, con
 	*int_field(options, option) = *value;
 	if (options->ask && !options->event_queue)
 		options->event_queue = ASK_EVENT_QUEUE;
-	if (option->name == KXS_REQ_RESET)
-		kxs_socket_changed(sock);
+	act_on_change(sock, option->name);
 	return 0;
 }
 
@@ -106,10 +203,11 @@ static int set_u64(u64 *field, const void *value, u32 len)
 	return 0;
 }
 
-static int set_identity(struct kxs_identity *identity, const u8 *value, u32 len)
+static int set_identity(const struct kxs_options *options, struct kxs_identity *identity,
+			const u8 *value, u32 len)
 {
 	/* Generated identities start with a zero. */
-	if (!len || len > KXS_IDENTITY_MAX || !value[0])
+	if (!len || len > KXS_IDENTITY_MAX || (!value[0] && !options->any_identity))
 		return -EINVAL;
 	identity->len = len;
 	memcpy(identity->bytes, value, len);
@@ -137,10 +235,24 @@ static int set_refusal(struct kxs_options *options, const struct kxs_refusal *re
 	return 0;
 }
 
-static int set_ranges(struct kxs_options *options, const struct kxs_range *ranges, u32 len)
+int kxs_ranges_copy(struct kxs_ranges *ranges, const struct kxs_range *list, unsigned int count)
+{
+	struct kxs_range *copy = NULL;
+
+	if (count) {
+		copy = kmemdup(list, count * sizeof(*list),
+			       GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
+		if (!copy)
+			return -ENOMEM;
+	}
+	kfree(ranges->list);
+	*ranges = (struct kxs_ranges){ count, copy };
+	return 0;
+}
+
+static int set_ranges(struct kxs_ranges *place, const struct kxs_range *ranges, u32 len)
 {
 	u32 i, count = len / sizeof(*ranges);
-	struct kxs_range *copy = NULL;
 
 	if (len % sizeof(*ranges) || count > KXS_RANGES_MAX)
 		return -EINVAL;
@@ -151,15 +263,7 @@ static int set_ranges(struct kxs_options *options, const struct kxs_range *range
 		    ranges[i].prefix_len > (family == AF_INET ? 32 : 128))
 			return -EINVAL;
 	}
-	if (count) {
-		copy = kmemdup(ranges, len, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
-		if (!copy)
-			return -ENOMEM;
-	}
-	kfree(options->ranges);
-	options->ranges = copy;
-	options->nr_ranges = count;
-	return 0;
+	return kxs_ranges_copy(place, ranges, count);
 }
 
 static int set_option(struct kxs_socket *sock, u32 name, const void *value, u32 len)
@@ -177,7 +281,9 @@ static int set_option(struct kxs_socket *sock, u32 name, const void *value, u32 
 	case KXS_OPT_MAXMSGSIZE:
 		return set_u64(&options->endpoint.maxmsgsize, value, len);
 	case KXS_OPT_IDENTITY:
-		return set_identity(&options->endpoint.identity, value, len);
+		return set_identity(options, &options->endpoint.identity, value, len);
+	case KXS_CONNECT_IDENTITY:
+		return set_identity(options, &options->endpoint.peer_identity, value, len);
 	case KXS_TOKEN:
 		return set_token(&options->endpoint.token, value, len);
 	case KXS_REQUIRE_TOKEN:
@@ -185,7 +291,9 @@ static int set_option(struct kxs_socket *sock, u32 name, const void *value, u32 
 	case KXS_REFUSE:
 		return set_refusal(options, value, len);
 	case KXS_ALLOW:
-		return set_ranges(options, value, len);
+		return set_ranges(&options->allowed, value, len);
+	case KXS_OPT_BIND_ALLOW:
+		return set_ranges(&options->bind_allowed, value, len);
 	}
 	if (!sock->pattern->set_option)
 		return -EINVAL;
@@ -228,8 +336,8 @@ static int read_option(struct kxs_socket *sock, u32 name, void *value, u32 room)
 		return give(value, room, &options->refusal,
 			    options->refusing ? sizeof(options->refusal) : 0);
 	case KXS_ALLOW:
-		return give(value, room, options->ranges,
-			    options->nr_ranges * sizeof(*options->ranges));
+		return give(value, room, options->allowed.list,
+			    options->allowed.count * sizeof(*options->allowed.list));
 	}
 	return -EINVAL;
 }

@@ -13,6 +13,7 @@
 struct kxs_delivery {
 	struct kxs_pipe *pipe;
 	u32 skip;		/* bytes of envelope that the program does not get */
+	u32 peer;		/* the sender, if that is not the pipe's peer; needs an envelope */
 	bool named;		/* the pipe's identity goes in front, as a part */
 	bool unmatched;
 	/* The pipe's further messages would pass as they are too, if they start with @prefix. */
@@ -79,6 +80,11 @@ struct kxs_pattern {
 	int (*room)(struct kxs_socket *sock, int enough);
 	/* Queues or drops @msg; or returns an error, such as -EAGAIN, and leaves it. */
 	int (*send)(struct kxs_socket *sock, struct kxs_msg *msg);
+	/*
+	 * Under options.no_drop: what send() would now say to a message that starts with @msg's
+	 * first part; or for NULL, to the most welcome one.
+	 */
+	int (*check)(struct kxs_socket *sock, const struct kxs_msg *msg);
 	/* The pipe that all the next messages would go to as they are, if there is one. */
 	struct kxs_pipe *(*sole_pipe)(struct kxs_socket *sock);
 	/* For a fan-out: adds each recipient, and returns true; or false to be called again. */
@@ -129,6 +135,10 @@ int kxs_pipe_send(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len
 		  struct kxs_msg *msg);
 int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
 		       const struct kxs_msg *msg);
+/* For a message with a chain, of at most KXS_UPSTREAM_MAX bytes. */
+int kxs_pipe_send_chain_copy(struct kxs_pipe *pipe, const struct kxs_queue *chain);
+/* Ahead of all that is queued, on a pipe that is coming up. */
+int kxs_pipe_send_first(struct kxs_pipe *pipe, const u8 *data, size_t len);
 /* For a type that drops: may @pipe, which is not writable, have room at others' expense? */
 bool kxs_pipe_make_room(struct kxs_pipe *pipe);
 
@@ -172,6 +182,8 @@ void kxs_pipe_discard_all(struct kxs_pipe *pipe);
 /* Queues a message for the program on a pipe that has no peer. */
 int kxs_pipe_post(struct kxs_pipe *pipe, const u8 *data, size_t len);
 
+int kxs_pipe_post_from(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
+		       const struct kxs_queue *from, size_t len);
 /* Ends the pipe's connection. The pipe stays valid until the lock is dropped. */
 void kxs_pipe_reject(struct kxs_pipe *pipe, enum kxs_cause cause);
 

@@ -14,6 +14,7 @@ struct kxs_peer {
 enum kxs_link_state {
 	KXS_LINK_NEW,
 	KXS_LINK_DIALLING,
+	KXS_LINK_GREETING,	/* incoming, and has not yet said what it is */
 	KXS_LINK_ASKING,	/* incoming, and the program is to decide */
 	KXS_LINK_ADMITTED,	/* incoming, in its handshake */
 	KXS_LINK_UP,

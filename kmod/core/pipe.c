@@ -4,6 +4,8 @@
 #include "core/pattern.h"
 #include "core/transport.h"
 
+static const u8 empty_message[KXS_PART_HEADER] __aligned(4);
+
 static size_t pipe_size(const struct kxs_socket *sock)
 {
 	return sizeof(struct kxs_pipe) + sock->pattern->pipe_size;
@@ -68,14 +70,22 @@ static struct kxs_pipe *pipe_alloc(struct kxs_socket *sock, u32 id)
 	return pipe;
 }
 
+void kxs_pipe_set_marks(struct kxs_pipe *pipe, const struct kxs_endpoint_options *options)
+{
+	pipe->tx_hwm = options->sndhwm && !pipe->conflates_tx ? options->sndhwm : INT_MAX;
+	pipe->rx_hwm = options->rcvhwm && !pipe->conflates_rx ? options->rcvhwm : INT_MAX;
+	pipe->tx_limit = pipe->conflates_tx ? INT_MAX : options->sndbytes;
+	pipe->rx_limit = pipe->conflates_rx ? INT_MAX : options->rcvbytes;
+}
+
 static void set_limits(struct kxs_pipe *pipe, const struct kxs_endpoint_options *options)
 {
 	const struct kxs_socket *sock = pipe->sock;
 
-	pipe->tx_hwm = options->sndhwm ?: INT_MAX;
-	pipe->rx_hwm = options->rcvhwm ?: INT_MAX;
-	pipe->tx_limit = options->sndbytes;
-	pipe->rx_limit = options->rcvbytes;
+	pipe->immediate = options->immediate;
+	pipe->conflates_tx = options->conflate && sock->pattern->send;
+	pipe->conflates_rx = options->conflate && sock->pattern->peek;
+	kxs_pipe_set_marks(pipe, options);
 	pipe->rx_limits = kxs_socket_limits(sock, sock->pattern->flags & KXS_PATTERN_ENVELOPES);
 	pipe->rx_limits.part_bytes = min_t(u64, options->maxmsgsize, KXS_PART_LEN);
 }
@@ -93,6 +103,7 @@ struct kxs_pipe *kxs_pipe_create(struct kxs_socket *sock, struct kxs_endpoint *e
 	pipe->ep = ep;
 	pipe->endpoint_id = ep->id;
 	pipe->dialled = !ep->bound;
+	pipe->identity = ep->options.peer_identity;
 	pipe->unfiltered = (ep->flags & KXS_ENDPOINT_UNFILTERED) || ep->options.protocol == 1;
 	set_limits(pipe, &ep->options);
 	list_add_tail(&pipe->sock_node, &sock->pipes);
@@ -148,10 +159,26 @@ enum kxs_cause kxs_pipe_connect(struct kxs_pipe *pipe, struct kxs_link *link,
 	cause = sock->pattern->up ? sock->pattern->up(pipe) : KXS_CAUSE_NONE;
 	if (cause)
 		return cause;
+	if (pipe->ep->options.probe && kxs_pipe_send_first(pipe, empty_message, KXS_PART_HEADER)) {
+		if (sock->pattern->down)
+			sock->pattern->down(pipe);
+		return KXS_CAUSE_NO_MEMORY;
+	}
 	pipe->link = link;
 	link->pipe = pipe;
 	kxs_pipe_update_writable(pipe);
 	return KXS_CAUSE_NONE;
+}
+
+/* For the sockets whose sends tell whether a peer is there. */
+static void note_less_room(const struct kxs_pipe *pipe)
+{
+	struct kxs_socket *sock = pipe->sock;
+
+	if (sock->options.zeromq || pipe->immediate)
+		kxs_socket_withdraw_grant(sock);
+	if (sock->options.no_drop)
+		sock->wake |= EPOLLOUT;
 }
 
 void kxs_pipe_disconnect(struct kxs_pipe *pipe)
@@ -164,9 +191,12 @@ void kxs_pipe_disconnect(struct kxs_pipe *pipe)
 	pipe->link = NULL;
 	kxs_pipe_drop_partial(pipe);
 	kxs_pipe_drop_started(pipe);
+	if (pipe->immediate)
+		kxs_pipe_drop_output(pipe);
 	if (sock->pattern->down)
 		sock->pattern->down(pipe);
 	kxs_pipe_strand(pipe);
+	note_less_room(pipe);
 	if (!pipe->dialled || (pipe->closing && !pipe->tx.len))
 		kxs_pipe_remove(pipe);
 	else
@@ -220,6 +250,7 @@ void kxs_pipe_remove(struct kxs_pipe *pipe)
 	kxs_pipe_drop_output(pipe);
 	if (sock->pattern->remove)
 		sock->pattern->remove(pipe);
+	note_less_room(pipe);
 	hlist_del_init(&pipe->fanout_node);
 	list_del_init(&pipe->sock_node);
 	list_del(&pipe->ep_node);
@@ -240,10 +271,18 @@ void kxs_pipe_trim(struct kxs_pipe *pipe)
 
 void kxs_pipe_check_spent(struct kxs_pipe *pipe)
 {
+	struct kxs_socket *sock = pipe->sock;
+
 	if (pipe->ep || pipe->kept || pipe->rx_messages || pipe->rx_held)
 		return;
-	list_move_tail(&pipe->sock_node, &pipe->sock->spent_pipes);
-	pipe->sock->todo |= KXS_TODO_PIPES;
+	if (sock->options.zeromq && pipe->peer.addr.family && list_empty(&pipe->sock_node)) {
+		kxs_pipe_trim(pipe);
+		swap(pipe, sock->last_spent);
+		if (!pipe || pipe == sock->last_spent)
+			return;
+	}
+	list_move_tail(&pipe->sock_node, &sock->spent_pipes);
+	sock->todo |= KXS_TODO_PIPES;
 }
 
 void kxs_pipe_add_traffic(const struct kxs_pipe *pipe, struct kxs_traffic *sum)

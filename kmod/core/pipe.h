@@ -50,6 +50,8 @@ struct kxs_pipe {
 	struct kxs_pipe *later;
 
 	bool dialled;
+	bool immediate;			/* it takes output only while it is connected */
+	bool conflates_tx, conflates_rx;
 	bool unfiltered;		/* subscriptions do not travel on it */
 	bool closing;			/* takes no more output */
 	bool refused;			/* its endpoint has been, for good */
@@ -78,6 +80,7 @@ struct kxs_pipe {
 struct kxs_pipe *kxs_pipe_create(struct kxs_socket *sock, struct kxs_endpoint *ep);
 struct kxs_pipe *kxs_pipe_find(struct kxs_socket *sock, u32 id);
 struct kxs_pipe *kxs_pipe_from(struct kxs_socket *sock, u32 id);
+void kxs_pipe_set_marks(struct kxs_pipe *pipe, const struct kxs_endpoint_options *options);
 u32 kxs_peer_id_next(struct kxs_socket *sock);
 enum kxs_cause kxs_pipe_connect(struct kxs_pipe *pipe, struct kxs_link *link,
 				const struct kxs_identity *identity);
@@ -93,8 +96,11 @@ void kxs_pipe_add_traffic(const struct kxs_pipe *pipe, struct kxs_traffic *sum);
 void kxs_note_loss(struct kxs_socket *sock, struct kxs_pipe *pipe, u32 count);
 void kxs_pipe_update_writable(struct kxs_pipe *pipe);
 void kxs_pipe_drop_started(struct kxs_pipe *pipe);
+size_t kxs_pipe_drop_unstarted(struct kxs_pipe *pipe);
 void kxs_socket_disable_hwm(struct kxs_socket *sock);
 void kxs_pipe_drop_partial(struct kxs_pipe *pipe);
+void kxs_pipe_conflate(struct kxs_pipe *pipe);
+void kxs_pipe_stop_input(struct kxs_pipe *pipe);
 void kxs_pipe_resume(struct kxs_pipe *pipe);
 void kxs_socket_drop_input(struct kxs_socket *sock);	/* may sleep */
 bool kxs_pipe_takes_output(const struct kxs_pipe *pipe);

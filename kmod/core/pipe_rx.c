@@ -12,7 +12,7 @@
 
 static bool ignores_input(const struct kxs_link *link)
 {
-	return link->sock->closed || link->dropped;
+	return link->sock->closed || link->dropped || link->deaf;
 }
 
 static u32 room(struct kxs_pipe *pipe)
@@ -117,6 +117,19 @@ static u32 append(struct kxs_pipe *pipe, const struct kxs_span *span)
 	return len;
 }
 
+/* Keeps only the newest whole message. */
+void kxs_pipe_conflate(struct kxs_pipe *pipe)
+{
+	size_t len;
+
+	if (pipe->rx_messages < 2 || pipe->sock->reading == pipe)
+		return;
+	len = kxs_queue_messages_len(&pipe->rx, pipe->rx_messages - 1);
+	kxs_spend(pipe->sock, kxs_queue_cost(len) + 4 * min_t(size_t, len, SZ_64K));
+	kxs_queue_consume(&pipe->rx, len);
+	pipe->rx_messages = 1;
+}
+
 void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 {
 	const struct kxs_pattern *pattern = link->sock->pattern;
@@ -156,6 +169,8 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 		add_messages(pipe, messages);
 		if (pattern->input)
 			pattern->input(pipe);
+		else if (unlikely(pipe->conflates_rx))
+			kxs_pipe_conflate(pipe);
 	}
 	if (unlikely(err)) {
 		span->len = 0;
@@ -171,6 +186,22 @@ int kxs_pipe_post(struct kxs_pipe *pipe, const u8 *data, size_t len)
 	if (!err)
 		add_messages(pipe, 1);
 	return err;
+}
+
+/* The same for the first message of @from, which stays there; with @envelope in front. */
+int kxs_pipe_post_from(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
+		       const struct kxs_queue *from, size_t len)
+{
+	struct kxs_pool *pool = pipe->sock->pool;
+	size_t old_len = pipe->rx.len;
+
+	if (kxs_queue_write(&pipe->rx, pool, envelope, envelope_len) ||
+	    kxs_queue_write_from(&pipe->rx, pool, from, len)) {
+		kxs_queue_truncate(&pipe->rx, old_len);
+		return -ENOMEM;
+	}
+	add_messages(pipe, 1);
+	return 0;
 }
 
 void kxs_pipe_emptied(struct kxs_pipe *pipe)
@@ -221,6 +252,19 @@ void kxs_pipe_drop_partial(struct kxs_pipe *pipe)
 	pipe->rx_cursor = (struct kxs_cursor){};
 	kxs_pipe_stop_filling(pipe);
 	set_stalled(pipe, false);
+}
+
+/* Drops its input, and all that is still to come. A message that is half read stays whole. */
+void kxs_pipe_stop_input(struct kxs_pipe *pipe)
+{
+	if (pipe->link) {
+		pipe->link->deaf = true;
+		pipe->link->discards |= pipe->rx.len || pipe->rx_held;
+		kxs_pipe_drop_partial(pipe);
+		kxs_link_wake(pipe->link);
+	}
+	if (pipe->sock->reading != pipe)
+		kxs_pipe_discard_all(pipe);
 }
 
 /* For a closed socket, whose further input is ignored. Nobody may be reading. */

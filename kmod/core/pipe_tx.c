@@ -25,7 +25,7 @@ bool kxs_pipe_takes_output(const struct kxs_pipe *pipe)
 		return false;
 	if (likely(link && !link->vacated && link->state != KXS_LINK_DEAD))
 		return true;
-	return pipe->dialled && !(link && link->dropped);
+	return pipe->dialled && !pipe->immediate && !(link && link->dropped);
 }
 
 void kxs_pipe_update_writable(struct kxs_pipe *pipe)
@@ -70,11 +70,50 @@ static int queued(struct kxs_pipe *pipe, u32 count)
 	return 0;
 }
 
+/* Drops all that the link has not begun to send. Returns the bytes that are left. */
+size_t kxs_pipe_drop_unstarted(struct kxs_pipe *pipe)
+{
+	const struct kxs_cursor *cursor = &pipe->tx_cursor;
+	u32 begun = kxs_cursor_in_message(cursor);
+	size_t keep = 0;
+
+	if (pipe->tx_messages == begun)
+		return pipe->tx.len;
+	if (begun)
+		keep = kxs_queue_rest_len(&pipe->tx, cursor->left, cursor->more, SIZE_MAX);
+	kxs_spend(pipe->sock, kxs_queue_cost(pipe->tx.len) + (cursor->more ? KXS_BUDGET : 0));
+	kxs_queue_truncate(&pipe->tx, keep);
+	kxs_note_drops(pipe->sock, pipe, pipe->tx_messages - begun);
+	pipe->tx_messages = begun;
+	return keep;
+}
+
+int kxs_pipe_send_first(struct kxs_pipe *pipe, const u8 *data, size_t len)
+{
+	struct kxs_queue queue = {};
+
+	kxs_spend(pipe->sock, CHUNK_COST);
+	if (kxs_queue_write(&queue, pipe->sock->pool, data, len))
+		return -ENOMEM;
+	kxs_queue_splice(&queue, &pipe->tx);
+	kxs_queue_purge(&pipe->tx);
+	pipe->tx = queue;
+	return queued(pipe, 1);
+}
+
+int kxs_pipe_send_chain_copy(struct kxs_pipe *pipe, const struct kxs_queue *chain)
+{
+	kxs_spend(pipe->sock, 3 * CHUNK_COST + chain->len / 4);
+	return kxs_queue_write_from(&pipe->tx, pipe->sock->pool, chain, chain->len) ?:
+	       queued(pipe, 1);
+}
+
 int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len,
 		       const struct kxs_msg *msg)
 {
+	size_t old_len = unlikely(pipe->conflates_tx) ? kxs_pipe_drop_unstarted(pipe) :
+							pipe->tx.len;
 	struct kxs_pool *pool = pipe->sock->pool;
-	size_t old_len = pipe->tx.len;
 
 	kxs_socket_assert_locked(pipe->sock);
 	kxs_spend(pipe->sock, QUEUE_COST + msg->len / 4 +
@@ -94,6 +133,8 @@ int kxs_pipe_send(struct kxs_pipe *pipe, const u8 *envelope, size_t envelope_len
 	kxs_socket_assert_locked(pipe->sock);
 	if (!msg->chain)
 		return kxs_pipe_send_copy(pipe, envelope, envelope_len, msg);
+	if (pipe->conflates_tx)
+		kxs_pipe_drop_unstarted(pipe);
 	kxs_spend(pipe->sock, envelope_len ? CHUNK_COST : QUEUE_COST);
 	if (envelope_len && kxs_queue_write(&pipe->tx, pipe->sock->pool, envelope, envelope_len))
 		return -ENOMEM;

@@ -56,6 +56,26 @@ int kxs_queue_write_slow(struct kxs_queue *queue, struct kxs_pool *pool, const u
 	return 0;
 }
 
+/* As kxs_queue_write(), with the first @len bytes of @from. */
+int kxs_queue_write_from(struct kxs_queue *queue, struct kxs_pool *pool,
+			 const struct kxs_queue *from, size_t len)
+{
+	struct kxs_reader reader = kxs_queue_reader(from);
+	size_t old_len = queue->len;
+
+	while (len) {
+		const u8 *data;
+		size_t piece = kxs_reader_next(&reader, len, &data);
+
+		if (kxs_queue_write(queue, pool, data, piece)) {
+			kxs_queue_truncate(queue, old_len);
+			return -ENOMEM;
+		}
+		len -= piece;
+	}
+	return 0;
+}
+
 /* Appends the bytes of @chunk as output, without copying them; or fails for want of memory. */
 bool kxs_queue_share(struct kxs_queue *queue, struct kxs_pool *pool, const struct kxs_chunk *chunk)
 {
@@ -170,6 +190,23 @@ size_t kxs_queue_rest_len(const struct kxs_queue *queue, u32 left, bool more, si
 		header = kxs_part_header(chunk->head + (len - chunk_start));
 		len += kxs_part_space(header);
 		more = header & KXS_PART_MORE;
+	}
+	return len;
+}
+
+/* The length of the first @count messages, which must be whole. */
+size_t kxs_queue_messages_len(const struct kxs_queue *queue, u32 count)
+{
+	struct kxs_reader reader = kxs_queue_reader(queue);
+	struct kxs_cursor cursor = {};
+	size_t len = 0;
+
+	while (count) {
+		const u8 *data;
+		u32 piece = kxs_reader_next(&reader, KXS_CHUNK_MAX, &data), ends;
+
+		len += kxs_stream_advance(&cursor, data, piece, count, &ends);
+		count -= ends;
 	}
 	return len;
 }

@@ -58,12 +58,15 @@ bool kxs_queue_grow(struct kxs_queue *queue, struct kxs_pool *pool, enum kxs_mem
 		    size_t want, gfp_t gfp);
 int kxs_queue_write_slow(struct kxs_queue *queue, struct kxs_pool *pool, const u8 *data,
 			 size_t len);
+int kxs_queue_write_from(struct kxs_queue *queue, struct kxs_pool *pool,
+			 const struct kxs_queue *from, size_t len);
 bool kxs_queue_share(struct kxs_queue *queue, struct kxs_pool *pool, const struct kxs_chunk *chunk);
 void kxs_queue_splice(struct kxs_queue *queue, struct kxs_queue *from);
 void kxs_queue_consume_slow(struct kxs_queue *queue, size_t len);
 void kxs_queue_truncate(struct kxs_queue *queue, size_t len);
 void kxs_queue_copy_slow(const struct kxs_queue *queue, u8 *to, size_t len);
 size_t kxs_reader_next(struct kxs_reader *reader, size_t max, const u8 **data);
+size_t kxs_queue_messages_len(const struct kxs_queue *queue, u32 count);
 size_t kxs_queue_rest_len(const struct kxs_queue *queue, u32 left, bool more, size_t enough);
 
 static inline size_t kxs_queue_message_len(const struct kxs_queue *queue, size_t enough)

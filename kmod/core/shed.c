@@ -22,20 +22,12 @@ static bool is_worse(const struct kxs_pipe *pipe, const struct kxs_pipe *asker)
 	       (asker && pipe->tx.len > asker->tx.len + asker->tx.len / 4);
 }
 
-/* Drops all that the link has not begun to send. */
 static void shed(struct kxs_pipe *pipe)
 {
-	const struct kxs_cursor *cursor = &pipe->tx_cursor;
-	u32 begun = kxs_cursor_in_message(cursor);
+	size_t keep = kxs_pipe_drop_unstarted(pipe);
 	struct kxs_socket *sock = pipe->sock;
-	size_t keep = 0;
 
-	if (begun)
-		keep = kxs_queue_rest_len(&pipe->tx, cursor->left, cursor->more, SIZE_MAX);
-	kxs_spend(sock, kxs_queue_cost(pipe->tx.len) + (cursor->more ? KXS_BUDGET : 0));
-	kxs_queue_truncate(&pipe->tx, keep);
-	kxs_note_drops(sock, pipe, pipe->tx_messages - begun);
-	pipe->tx_messages = begun;
+	kxs_spend(sock, kxs_queue_cost(0));
 	pipe->tx_floor = 1;
 	if (keep > KXS_OUTPUT_FLOOR)
 		list_move_tail(&pipe->behind, &sock->stuck);
@@ -76,7 +68,7 @@ bool kxs_socket_shed(struct kxs_socket *sock, const struct kxs_pipe *asker)
 	struct kxs_pipe *pipe;
 
 	kxs_socket_assert_locked(sock);
-	if (asker && asker->tx_floor == 1)
+	if (sock->options.no_drop || (asker && asker->tx_floor == 1))
 		return false;
 	list_for_each_entry(pipe, &sock->behind, behind) {
 		if (is_worse(pipe, asker)) {

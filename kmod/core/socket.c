@@ -74,7 +74,8 @@ static void socket_free(struct kref *refs)
 	while ((pipe = kxs_pipe_from(sock, 0)))
 		kxs_pipe_free(pipe);
 	kxs_fanout_destroy(sock);
-	kfree(sock->options.ranges);
+	kfree(sock->options.allowed.list);
+	kfree(sock->options.bind_allowed.list);
 	if (sock->eventfd)
 		eventfd_ctx_put(sock->eventfd);
 	ida_destroy(&sock->endpoint_ids);

@@ -66,6 +66,7 @@ struct kxs_fanout;
 struct kxs_pattern;
 struct kxs_pipe;
 struct kxs_socket;
+struct kxs_watch;
 
 enum kxs_todo {
 	KXS_TODO_OUTPUT = BIT(0),	/* there may be room for what the program sent */
@@ -88,6 +89,8 @@ struct kxs_sfile_ops {
 	void (*input)(struct kxs_socket *sock);
 	/* The pattern may no longer want some of the input in the receive ring. */
 	void (*refilter)(struct kxs_socket *sock, bool from_start);
+	/* Nor is what the ring holds from that endpoint wanted. */
+	void (*discard)(struct kxs_socket *sock, u32 endpoint);
 	/* Adds the messages that were accepted, but are in no pipe yet. */
 	void (*add_waiting)(struct kxs_socket *sock, struct kxs_traffic *sum);
 };
@@ -102,6 +105,7 @@ struct kxs_socket {
 	bool orphan;			/* closed only by the end of its process */
 	bool terminating;
 	bool has_tx_ring;
+	bool grant_stale;		/* the send ring's grant may count on room that has gone */
 	u8 type;
 	u16 peer_types;			/* a bit for each type that it talks to */
 	const struct kxs_pattern *pattern;
@@ -128,6 +132,7 @@ struct kxs_socket {
 	struct list_head spent_pipes;
 	struct list_head woken_links;
 	struct kxs_pipe *reading;	/* its first message is being read part by part */
+	struct kxs_pipe *last_spent;	/* ZeroMQ's programs ask about a message's sender later */
 	unsigned int stalled_pipes;
 	unsigned int flushers;
 	bool output_lost;		/* until a flush has reported it */
@@ -150,6 +155,7 @@ struct kxs_socket {
 	unsigned int nr_events;
 	u32 events_lost_lately;
 	u64 events_lost;
+	struct kxs_watch *watch;
 	u32 refusals;
 	u64 in_doubt;
 	struct kxs_traffic past;	/* what no present pipe accounts for */
@@ -239,6 +245,19 @@ static inline int kxs_socket_error(const struct kxs_socket *sock)
 static inline bool kxs_socket_refused(const struct kxs_socket *sock)
 {
 	return sock->refused_endpoints && sock->refused_endpoints == sock->live_endpoints;
+}
+
+/* Sends and receives then fail. ZeroMQ's never do, so its programs are left to wait. */
+static inline bool kxs_socket_gave_up(const struct kxs_socket *sock)
+{
+	return kxs_socket_refused(sock) && !sock->options.zeromq;
+}
+
+/* The next send must ask. */
+static inline void kxs_socket_withdraw_grant(struct kxs_socket *sock)
+{
+	sock->grant_stale = sock->has_tx_ring;
+	sock->todo |= KXS_TODO_OUTPUT;
 }
 
 static inline struct kxs_stream_limits kxs_socket_limits(const struct kxs_socket *sock,

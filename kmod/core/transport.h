@@ -81,6 +81,8 @@ bool kxs_link_hand_off(struct kxs_link *link);
 
 /* The rest need the socket's lock. */
 
+/* A handshake begins, with a deadline of its own. */
+void kxs_link_greet(struct kxs_link *link);
 /* The handshake is done. The link is then up, or leaving if the peer is turned away. */
 void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity);
 

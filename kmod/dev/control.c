@@ -21,6 +21,8 @@ static_assert(offsetof(struct kxs_send_args, deadline_ns) == KXS_SEND_ARGS_SIZE_
 static_assert(offsetof(struct kxs_recv_args, deadline_ns) == KXS_RECV_ARGS_SIZE_1);
 static_assert(offsetof(struct kxs_endpoint_args, buffer_bytes) == KXS_ENDPOINT_ARGS_SIZE_1);
 static_assert(offsetof(struct kxs_wait_args, deadline_ns) == KXS_WAIT_ARGS_SIZE_1);
+static_assert(offsetof(struct kxs_attach_args, tag) == KXS_ATTACH_ARGS_SIZE_1);
+static_assert(offsetof(struct kxs_peer_info, on_rdma) == KXS_PEER_INFO_SIZE_1);
 static_assert(offsetof(struct kxs_socket_info, in_doubt) == KXS_SOCKET_INFO_SIZE_1);
 static_assert(offsetof(struct kxs_endpoint_info, failed_ns) == KXS_ENDPOINT_INFO_SIZE_1);
 
@@ -180,6 +182,12 @@ static int terminate(struct call *call)
 	return kxs_context_terminate(call->context);
 }
 
+static int stop(struct call *call)
+{
+	kxs_context_stop(call->context);
+	return 0;
+}
+
 static int take_order(struct call *call)
 {
 	/* An order cannot be put back, so first see that it can be handed over. */
@@ -200,7 +208,7 @@ static int attach(struct call *call)
 {
 	struct kxs_attach_args *args = &call->args.attach;
 
-	if (args->reserved)
+	if (args->reserved || args->reserved2)
 		return -EINVAL;
 	return kxs_addr_in(&args->addr) ?: kxs_user_pipe_attach(call->context, args);
 }
@@ -215,7 +223,7 @@ static int add_endpoint(struct call *call, bool bind)
 	struct kxs_endpoint_args *args = &call->args.endpoint;
 	int err;
 
-	if (args->reserved || args->reserved2 || !args->text[0] ||
+	if (args->reserved || args->reserved2 || args->reserved3 || !args->text[0] ||
 	    !memchr(args->text, 0, sizeof(args->text)))
 		return -EINVAL;
 	args->cause = KXS_CAUSE_NONE;
@@ -224,7 +232,7 @@ static int add_endpoint(struct call *call, bool bind)
 	if (!args_out(call))
 		return err;
 	if (!err)
-		kxs_endpoint_shutdown(call->sock, args->id);
+		kxs_endpoint_shutdown(call->sock, args->id, 0);
 	return -EFAULT;
 }
 
@@ -244,11 +252,16 @@ static int shut_down_endpoint(struct call *call)
 
 	if (args->reserved)
 		return -EINVAL;
-	/* The grant may have counted on this endpoint: the next send must ask. */
+	/* The grant may have counted on this endpoint. */
 	kxs_socket_lock(call->sock);
-	call->sfile->tx_grant_stale = call->sfile->tx;
+	kxs_socket_withdraw_grant(call->sock);
 	kxs_socket_unlock(call->sock);
-	return kxs_endpoint_shutdown(call->sock, args->id);
+	return kxs_endpoint_shutdown(call->sock, args->id, args->flags);
+}
+
+static int watch(struct call *call)
+{
+	return kxs_watch_open(call->sock);
 }
 
 static int wait_for(struct call *call)
@@ -334,7 +347,8 @@ struct command {
 
 #define NR(name)	_IOC_NR(KXS_IOC_##name)
 #define SIZE(member)	sizeof_field(union args, member)
-#define EP_FLAGS	(KXS_ENDPOINT_LOOKUP | KXS_ENDPOINT_UNFILTERED)
+#define EP_FLAGS	(KXS_ENDPOINT_LOOKUP | KXS_ENDPOINT_UNFILTERED | KXS_ENDPOINT_RDMA_FIRST)
+#define SHUTDOWN_FLAGS	(KXS_SHUTDOWN_DISCARD | KXS_SHUTDOWN_KEEP_PEERS)
 
 static const struct command commands[] = {
 	[NR(VERSION)]		= { get_version, ANY },
@@ -343,25 +357,29 @@ static const struct command commands[] = {
 				    KXS_SOCKET_INFO_SIZE_1 },
 	[NR(ENDPOINT_INFO)]	= { list_endpoint, ANY, KXS_INFO_SELF, SIZE(endpoint_info),
 				    KXS_ENDPOINT_INFO_SIZE_1 },
-	[NR(PEER_INFO)]		= { list_peer, ANY, KXS_INFO_SELF, SIZE(peer_info) },
+	[NR(PEER_INFO)]		= { list_peer, ANY, KXS_INFO_SELF, SIZE(peer_info),
+				    KXS_PEER_INFO_SIZE_1 },
 	[NR(CONTEXT)]		= { become_context, FRESH, 0, SIZE(context) },
 	[NR(SOCKET)]		= { become_socket, FRESH, 0, SIZE(socket) },
 	[NR(SETOPT)]		= { set_option, CONTEXT | SOCKET, 0, SIZE(option) },
 	[NR(TERM)]		= { terminate, CONTEXT },
+	[NR(STOP)]		= { stop, CONTEXT },
 	[NR(ORDER)]		= { take_order, CONTEXT, 0, SIZE(order) },
 	[NR(ANSWER)]		= { answer_order, CONTEXT, 0, SIZE(answer) },
-	[NR(ATTACH)]		= { attach, CONTEXT, 0, SIZE(attach) },
+	[NR(ATTACH)]		= { attach, CONTEXT, KXS_ATTACH_HANDSHAKE, SIZE(attach),
+				    KXS_ATTACH_ARGS_SIZE_1 },
 	[NR(CLOSE)]		= { close_socket, SOCKET },
 	[NR(GETOPT)]		= { read_option, SOCKET, 0, SIZE(option) },
 	[NR(BIND)]		= { bind_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint),
 				    KXS_ENDPOINT_ARGS_SIZE_1 },
 	[NR(CONNECT)]		= { connect_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint),
 				    KXS_ENDPOINT_ARGS_SIZE_1 },
-	[NR(SHUTDOWN)]		= { shut_down_endpoint, SOCKET, 0, SIZE(shutdown) },
+	[NR(SHUTDOWN)]		= { shut_down_endpoint, SOCKET, SHUTDOWN_FLAGS, SIZE(shutdown) },
 	[NR(WAIT)]		= { wait_for, SOCKET, 0, SIZE(wait), KXS_WAIT_ARGS_SIZE_1 },
 	[NR(EVENT)]		= { next_event, SOCKET, 0, SIZE(event) },
 	[NR(DECIDE)]		= { decide, SOCKET, KXS_PEER_ACCEPT, SIZE(peer) },
 	[NR(DROP)]		= { drop_peer, SOCKET, 0, SIZE(peer) },
+	[NR(WATCH)]		= { watch, SOCKET },
 };
 
 static int run(const struct command *command, struct call *call)

@@ -32,7 +32,6 @@ struct kxs_sfile {
 	u32 tx_count;			/* messages taken from the ring */
 	u32 tx_grant;
 	bool tx_blocked;		/* the ring or @overflow waits for room */
-	bool tx_grant_stale;		/* the program itself has given up room */
 	unsigned long tx_hot_until;	/* a stream was seen a moment ago */
 	struct kxs_queue overflow;	/* one message whose promised room had gone */
 	struct hrtimer burst_timer;
@@ -144,7 +143,9 @@ static inline int kxs_sfile_enter(struct kxs_sfile *sfile)
 
 /* rx_ring.c; all need the lock. */
 void kxs_ring_input(struct kxs_socket *sock);
+void kxs_ring_fill(struct kxs_socket *sock);	/* the same, when the program asks */
 void kxs_ring_refilter(struct kxs_socket *sock, bool from_start);
+void kxs_ring_discard(struct kxs_socket *sock, u32 endpoint);
 bool kxs_ring_has_message(const struct kxs_sfile *sfile);
 
 /* send.c and recv.c. The second of each pair needs the lock, and gives 0 or the call's error. */
@@ -152,6 +153,11 @@ long kxs_send_ioctl(struct kxs_sfile *sfile, struct kxs_send_args __user *user_a
 int kxs_send_ready(struct kxs_sfile *sfile);
 long kxs_recv_ioctl(struct kxs_sfile *sfile, struct kxs_recv_args __user *user_args);
 int kxs_recv_ready(struct kxs_sfile *sfile);
+
+static inline int kxs_send_check(struct kxs_socket *sock, const struct kxs_msg *msg)
+{
+	return unlikely(sock->options.no_drop) ? sock->pattern->check(sock, msg) : 0;
+}
 
 /* A raw socket passes on the envelopes that it received, so it may add that much. */
 static inline struct kxs_stream_limits kxs_send_limits(const struct kxs_socket *sock)
@@ -207,6 +213,9 @@ static inline int kxs_keep_deadline(const struct kxs_wait *wait, int result, u64
 
 /* user_pipe.c */
 int kxs_user_pipe_attach(struct kxs_context *context, const struct kxs_attach_args *args);
+
+/* watch_file.c */
+int kxs_watch_open(struct kxs_socket *sock);
 
 /* Checks an address from userspace, and clears what its family does not use. */
 static inline int kxs_addr_in(struct kxs_addr *addr)

@@ -18,7 +18,7 @@ static int peek(struct kxs_sfile *sfile, struct kxs_delivery *delivery)
 		err = -EAGAIN;
 	else
 		err = sock->pattern->peek(sock, delivery);
-	return err == -EAGAIN && kxs_socket_refused(sock) ? -ECONNREFUSED : err;
+	return err == -EAGAIN && kxs_socket_gave_up(sock) ? -ECONNREFUSED : err;
 }
 
 int kxs_recv_ready(struct kxs_sfile *sfile)
@@ -30,7 +30,7 @@ int kxs_recv_ready(struct kxs_sfile *sfile)
 		return -EOPNOTSUPP;
 	if (sock->reading)
 		return 0;
-	kxs_ring_input(sock);
+	kxs_ring_fill(sock);
 	return kxs_ring_has_message(sfile) ? 0 : peek(sfile, &delivery);
 }
 
@@ -47,7 +47,7 @@ static int find_message(struct kxs_sfile *sfile)
 	if (sock->reading)
 		return 0;
 	if (sfile->rx) {
-		kxs_ring_input(sock);
+		kxs_ring_fill(sock);
 		if (sfile->rx_count != sfile->rx_taken)
 			return IN_RING;
 	}
@@ -60,7 +60,7 @@ static int find_message(struct kxs_sfile *sfile)
 		kxs_queue_consume(&delivery.pipe->rx, delivery.skip);
 	if (delivery.named)
 		sfile->reading_name = delivery.pipe->identity;
-	sfile->reading_peer = delivery.pipe->peer.id;
+	sfile->reading_peer = delivery.peer ?: delivery.pipe->peer.id;
 	sfile->reading_unmatched = delivery.unmatched;
 	sock->reading = delivery.pipe;
 	return 0;
@@ -108,6 +108,8 @@ static void consume_part(struct kxs_sfile *sfile, u32 header)
 	if (!(header & KXS_PART_MORE)) {
 		sock->reading = NULL;
 		kxs_pipe_next_message(pipe);
+		if (unlikely(pipe->conflates_rx))
+			kxs_pipe_conflate(pipe);
 		if (sfile->rx)
 			sock->todo |= KXS_TODO_INPUT;
 		if (sock->pattern->flags & KXS_PATTERN_TAKES_TURNS)

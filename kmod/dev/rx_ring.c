@@ -133,7 +133,9 @@ static void fill(struct kxs_sfile *sfile)
 		struct kxs_delivery delivery = {};
 		u32 room = end - sfile->rx_head;
 
-		if (sock->pattern->peek(sock, &delivery))
+		/* The ring can neither tell the pattern of a read, nor give up an old message. */
+		if (sock->pattern->peek(sock, &delivery) || delivery.skip ||
+		    delivery.pipe->conflates_rx)
 			break;
 		if (delivery.whole_pipe && list_is_singular(&sock->readable) &&
 		    put_run(sfile, &delivery, room, last - sfile->rx_count))
@@ -147,7 +149,7 @@ static void fill(struct kxs_sfile *sfile)
 	smp_store_release(&sfile->control->rx_count, sfile->rx_count);
 }
 
-void kxs_ring_input(struct kxs_socket *sock)
+static __always_inline void update(struct kxs_socket *sock, bool may_fill)
 {
 	struct kxs_sfile *sfile = sock->sfile;
 
@@ -159,9 +161,20 @@ void kxs_ring_input(struct kxs_socket *sock)
 		smp_mb();
 	}
 	retire(sfile);
-	if (!sock->reading && !list_empty(&sock->readable))
+	if (may_fill && !sock->reading && !list_empty(&sock->readable))
 		fill(sfile);
 	kxs_sfile_set_state(sfile, KXS_STATE_STALLED, sock->stalled_pipes);
+}
+
+void kxs_ring_fill(struct kxs_socket *sock)
+{
+	update(sock, true);
+}
+
+/* In ZeroMQ, peers take their turns as the program reads, not as their messages arrive. */
+void kxs_ring_input(struct kxs_socket *sock)
+{
+	update(sock, !sock->options.zeromq || list_is_singular(&sock->pipes));
 }
 
 bool kxs_ring_has_message(const struct kxs_sfile *sfile)
@@ -172,6 +185,30 @@ bool kxs_ring_has_message(const struct kxs_sfile *sfile)
 		if (!(slot_at(sfile, at)->flags & KXS_RECORD_SKIP))
 			return true;
 	return false;
+}
+
+static void set_flags(struct kxs_sfile *sfile, struct kxs_ring_slot *slot, u16 flags)
+{
+	slot->flags = flags;
+	WRITE_ONCE(record_at(sfile, slot->start)->flags, flags);
+	/* Until the program passes over it, it must not hold back a wanted message. */
+	if (flags & KXS_RECORD_SKIP) {
+		release(slot->pipe, 1);
+		slot->pipe = NULL;
+	}
+}
+
+void kxs_ring_discard(struct kxs_socket *sock, u32 endpoint)
+{
+	struct kxs_sfile *sfile = sock->sfile;
+	u32 at;
+
+	for (at = sfile->rx_taken; at != sfile->rx_count; at++) {
+		struct kxs_ring_slot *slot = slot_at(sfile, at);
+
+		if (slot->pipe && slot->pipe->endpoint_id == endpoint)
+			set_flags(sfile, slot, KXS_RECORD_SKIP);
+	}
 }
 
 void kxs_ring_refilter(struct kxs_socket *sock, bool from_start)
@@ -196,14 +233,8 @@ void kxs_ring_refilter(struct kxs_socket *sock, bool from_start)
 		verdict = sock->pattern->filter(sock, sock->scratch, slot->len, sfile->refiltered);
 		if (verdict == KXS_UNDECIDED)
 			return;
-		slot->flags = verdict == KXS_UNWANTED ? KXS_RECORD_SKIP :
-			      verdict == KXS_UNMATCHED ? KXS_RECORD_UNMATCHED : 0;
-		WRITE_ONCE(record->flags, slot->flags);
-		/* Until the program passes over it, it must not hold back a wanted message. */
-		if (verdict == KXS_UNWANTED) {
-			release(slot->pipe, 1);
-			slot->pipe = NULL;
-		}
+		set_flags(sfile, slot, verdict == KXS_UNWANTED ? KXS_RECORD_SKIP :
+				       verdict == KXS_UNMATCHED ? KXS_RECORD_UNMATCHED : 0);
 	}
 	sock->unfinished &= ~KXS_UNFINISHED_REFILTER;
 	/* A sleeper looks again, and so discards what is queued and no longer wanted. */

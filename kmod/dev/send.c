@@ -5,7 +5,7 @@
 
 #include "dev/dev.h"
 
-#define SEND_FLAGS	(KXS_IO_DONTWAIT | KXS_SEND_PROBE | KXS_SEND_PROMISED)
+#define SEND_FLAGS	(KXS_IO_DONTWAIT | KXS_SEND_PROBE | KXS_SEND_PROMISED | KXS_SEND_FIRST)
 
 /* A message of one part up to this long waits on the stack, and needs no chunk of its own. */
 #define SHORT_BYTES	252
@@ -115,7 +115,7 @@ int kxs_send_ready(struct kxs_sfile *sfile)
 	room = sfile->tx_blocked ? 0 : sock->pattern->room(sock, 1);
 	if (room)
 		return min(room, 0);
-	return kxs_socket_refused(sock) ? -ECONNREFUSED : -EAGAIN;
+	return kxs_socket_gave_up(sock) ? -ECONNREFUSED : -EAGAIN;
 }
 
 static int try_send(struct kxs_sfile *sfile, struct kxs_msg *msg, struct kxs_queue *promised)
@@ -125,9 +125,17 @@ static int try_send(struct kxs_sfile *sfile, struct kxs_msg *msg, struct kxs_que
 
 	if (!msg)
 		return err;
-	if (!err) {
-		err = sock->pattern->send(sock, msg);
-		return err == -ENOMEM ? kxs_pool_error(sock->pool) : err;
+	if (unlikely(!msg->count))
+		return err ?: kxs_send_check(sock, msg);
+	err = err ?: sock->pattern->send(sock, msg);
+	if (likely(!err))
+		return 0;
+	if (err == -ENOMEM)
+		return kxs_pool_error(sock->pool);
+	/* Its peer was there for the first part, and a later one cannot fail for that. */
+	if (err == -EHOSTUNREACH && promised) {
+		kxs_note_loss(sock, NULL, 1);
+		return 0;
 	}
 	if (err != -EAGAIN || !promised || sfile->overflow.len)
 		return err;
@@ -137,8 +145,8 @@ static int try_send(struct kxs_sfile *sfile, struct kxs_msg *msg, struct kxs_que
 }
 
 /*
- * Sends @msg; with none, only waits until that could be done. A message that was
- * promised room comes with its queue, to be kept if that room has gone.
+ * Sends @msg; with none, or a count of 0, only waits until that could be done. A message
+ * that was promised room comes with its queue, to be kept if that room has gone.
  */
 static int send_or_wait(struct kxs_sfile *sfile, struct kxs_msg *msg, struct kxs_queue *promised,
 			struct kxs_wait *wait)
@@ -159,7 +167,11 @@ static int send_short(struct kxs_sfile *sfile, const struct kxs_send_args *args,
 		      struct kxs_wait *wait)
 {
 	u8 part[KXS_PART_SPACE(SHORT_BYTES)] __aligned(4) __uninitialized;
-	struct kxs_msg msg = { .data = part, .len = KXS_PART_SPACE(args->len), .count = 1 };
+	struct kxs_msg msg = {
+		.data = part,
+		.len = KXS_PART_SPACE(args->len),
+		.count = !(args->flags & KXS_SEND_FIRST),
+	};
 
 	kxs_part_init(part, args->len, 0);
 	if (copy_from_user(part + KXS_PART_HEADER, u64_to_user_ptr(args->data), args->len))
@@ -212,6 +224,11 @@ static int wait_for_memory(struct kxs_socket *sock, const struct builder *builde
 	return err == -EAGAIN ? -ENOBUFS : err;
 }
 
+static bool drops(const struct kxs_socket *sock)
+{
+	return (sock->pattern->flags & KXS_PATTERN_DROPS) && !READ_ONCE(sock->options.no_drop);
+}
+
 /* A sender that falls short gives back what it had, so that another can finish. */
 static int build_when_it_fits(struct kxs_socket *sock, struct builder *builder,
 			      const struct kxs_send_args *args, struct kxs_wait *wait)
@@ -224,7 +241,7 @@ static int build_when_it_fits(struct kxs_socket *sock, struct builder *builder,
 		kxs_pool_shrink(sock->pool);
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		if (sock->pattern->flags & KXS_PATTERN_DROPS)
+		if (drops(sock))
 			err = shed_for_memory(sock, builder);
 		else
 			err = wait_for_memory(sock, builder, wait);
@@ -253,9 +270,47 @@ static int send_any(struct kxs_sfile *sfile, const struct kxs_send_args *args,
 	if (!err) {
 		struct kxs_msg msg = kxs_msg_from_queue(&builder.queue);
 
+		msg.count = !(args->flags & KXS_SEND_FIRST);
 		err = send_or_wait(sfile, &msg, promised ? &builder.queue : NULL, wait);
 	}
 	kxs_queue_purge(&builder.queue);
+	return err;
+}
+
+static __always_inline int send(struct kxs_sfile *sfile, const struct kxs_send_args *args,
+				struct kxs_wait *wait)
+{
+	if (args->flags & KXS_SEND_PROBE)
+		return send_or_wait(sfile, NULL, NULL, wait);
+	if (args->len <= SHORT_BYTES && !args->head_len && !(args->flags & KXS_SEND_PROMISED))
+		return send_short(sfile, args, wait);
+	return send_any(sfile, args, wait);
+}
+
+/* ZeroMQ's programs know no ENOBUFS. To them a lack of memory is a full queue. */
+static noinline int send_when_short(struct kxs_sfile *sfile, const struct kxs_send_args *args,
+				    struct kxs_wait *wait)
+{
+	struct kxs_socket *sock = sfile->sock;
+	int err;
+
+	if (drops(sock) && !(sock->pattern->flags & KXS_PATTERN_TAKES_TURNS)) {
+		kxs_socket_lock(sock);
+		kxs_note_loss(sock, NULL, 1);
+		kxs_socket_unlock(sock);
+		return 0;
+	}
+	/* After EAGAIN they would send the earlier parts again. */
+	if (args->flags & KXS_SEND_PROMISED)
+		return send(sfile, args, &(struct kxs_wait){ .timeout_ms = -1 });
+	do {
+		wait->look_again = ktime_add_ms(ktime_get(), MEMORY_RETRY_MS);
+		kxs_socket_lock(sock);
+		err = kxs_socket_error(sock) ?: kxs_wait_for_change(sock, wait, EPOLLERR);
+		kxs_socket_unlock(sock);
+		wait->look_again = 0;
+		err = err ?: send(sfile, args, wait);
+	} while (err == -ENOBUFS);
 	return err;
 }
 
@@ -276,11 +331,8 @@ long kxs_send_ioctl(struct kxs_sfile *sfile, struct kxs_send_args __user *user_a
 		return -EMSGSIZE;
 	wait.timeout_ms = args.flags & KXS_IO_DONTWAIT ? 0 : READ_ONCE(sock->options.sndtimeo);
 	wait.deadline = args.deadline_ns;
-	if (args.flags & KXS_SEND_PROBE)
-		err = send_or_wait(sfile, NULL, NULL, &wait);
-	else if (args.len <= SHORT_BYTES && !args.head_len && !(args.flags & KXS_SEND_PROMISED))
-		err = send_short(sfile, &args, &wait);
-	else
-		err = send_any(sfile, &args, &wait);
+	err = send(sfile, &args, &wait);
+	if (unlikely(err == -ENOBUFS) && READ_ONCE(sock->options.zeromq))
+		err = send_when_short(sfile, &args, &wait);
 	return kxs_wait_result(&wait, err, user_args, args.size);
 }

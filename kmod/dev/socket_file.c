@@ -15,6 +15,7 @@ static const struct kxs_sfile_ops sfile_ops = {
 	.output		= kxs_ring_output,
 	.input		= kxs_ring_input,
 	.refilter	= kxs_ring_refilter,
+	.discard	= kxs_ring_discard,
 	.add_waiting	= kxs_ring_add_waiting,
 };
 
@@ -213,7 +214,7 @@ __poll_t kxs_sfile_readiness(struct kxs_sfile *sfile)
 		return EPOLLIN | EPOLLOUT | EPOLLERR | (sock->closed ? EPOLLHUP : 0);
 	if (would_not_block(kxs_recv_ready(sfile)))
 		mask |= EPOLLIN | EPOLLRDNORM;
-	if (would_not_block(kxs_send_ready(sfile)))
+	if (would_not_block(kxs_send_ready(sfile) ?: kxs_send_check(sock, NULL)))
 		mask |= EPOLLOUT | EPOLLWRNORM;
 	return mask;
 }

@@ -124,7 +124,10 @@ static void set_grant(struct kxs_sfile *sfile, u32 grant)
 
 static bool must_bypass(const struct kxs_sfile *sfile)
 {
-	return sfile->overflow.len || sfile->tx_grant_stale || kxs_socket_refused(sfile->sock);
+	const struct kxs_socket *sock = sfile->sock;
+
+	return sfile->overflow.len || sock->grant_stale || sock->options.no_drop ||
+	       kxs_socket_gave_up(sock);
 }
 
 void kxs_ring_output(struct kxs_socket *sock)
@@ -140,7 +143,7 @@ void kxs_ring_output(struct kxs_socket *sock)
 	if (unlikely(err == -ENOMEM))
 		kxs_socket_starved(sock);
 	/* It would have gone with the refused endpoint's queue, had it got that far. */
-	if (unlikely(err && sfile->tx && kxs_socket_refused(sock))) {
+	if (unlikely(err && sfile->tx && kxs_socket_gave_up(sock))) {
 		kxs_ring_drop_output(sfile);
 		err = 0;
 	}
@@ -148,6 +151,7 @@ void kxs_ring_output(struct kxs_socket *sock)
 		sock->wake |= EPOLLOUT | KXS_WAKE_STATE;
 	sfile->tx_blocked = err;
 	kxs_sfile_set_state(sfile, KXS_STATE_BYPASS, must_bypass(sfile));
+	kxs_sfile_set_state(sfile, KXS_STATE_CHECKS, sock->options.no_drop);
 	kxs_sfile_set_state(sfile, KXS_STATE_TERM, sock->terminating);
 	if (sfile->tx) {
 		u32 grant = deserved_grant(sfile);
@@ -166,7 +170,7 @@ void kxs_ring_regrant(struct kxs_sfile *sfile)
 	if (!sfile->tx || !sfile->sock->sfile)
 		return;
 	set_grant(sfile, deserved_grant(sfile));
-	sfile->tx_grant_stale = false;
+	sfile->sock->grant_stale = false;
 	kxs_sfile_set_state(sfile, KXS_STATE_BYPASS, must_bypass(sfile));
 }
 

@@ -8,6 +8,9 @@
 #include "dev/dev.h"
 #include "transport/user.h"
 
+static_assert(offsetof(struct kxs_pipe_start_args, type) == KXS_PIPE_START_ARGS_SIZE_1);
+static_assert(offsetof(struct kxs_pipe_end_args, status) == KXS_PIPE_END_ARGS_SIZE_1);
+
 static int link_error(const struct kxs_link *link)
 {
 	if (link->state == KXS_LINK_UP)
@@ -121,11 +124,13 @@ static __poll_t user_pipe_poll(struct file *file, poll_table *table)
 static int start(struct kxs_link *link, const void __user *user_args)
 {
 	struct kxs_pipe_start_args args;
-	int err = kxs_args_in(&args, sizeof(args), sizeof(args), user_args, KXS_PIPE_REPORTS);
+	int err = kxs_args_in(&args, sizeof(args), KXS_PIPE_START_ARGS_SIZE_1, user_args,
+			      KXS_PIPE_REPORTS | KXS_PIPE_TYPED);
 
 	if (err)
 		return err;
-	if (args.reserved || args.identity_len > KXS_IDENTITY_MAX)
+	if (args.reserved || args.identity_len > KXS_IDENTITY_MAX ||
+	    args.type > KXS_TYPE_UNKNOWN || args.token_len > KXS_TOKEN_MAX)
 		return -EINVAL;
 	kxs_socket_lock(link->sock);
 	err = kxs_user_start(link, &args);
@@ -136,16 +141,45 @@ static int start(struct kxs_link *link, const void __user *user_args)
 static int end(struct kxs_link *link, const void __user *user_args)
 {
 	struct kxs_pipe_end_args args;
+	struct kxs_reason reason;
+	int err = kxs_args_in(&args, sizeof(args), KXS_PIPE_END_ARGS_SIZE_1, user_args,
+			      KXS_PIPE_END_REMOTE);
+
+	if (err)
+		return err;
+	if (!args.cause || args.peer_type > KXS_TYPE_COUNT || args.refusal.reserved ||
+	    args.refusal.data_len > KXS_REFUSAL_MAX)
+		return -EINVAL;
+	kxs_reason_from(&reason, args.cause, &args.refusal);
+	reason.error = args.error;
+	reason.status = args.status;
+	if ((args.flags & KXS_PIPE_END_REMOTE) || args.cause == KXS_CAUSE_CLOSED)
+		reason.flags = KXS_REASON_REMOTE;
+	kxs_socket_lock(link->sock);
+	if (args.peer_type && link->state < KXS_LINK_UP)
+		link->peer.type = args.peer_type - 1;
+	kxs_user_end(link, &reason);
+	kxs_socket_unlock(link->sock);
+	return 0;
+}
+
+static int status(struct kxs_link *link, void __user *user_args)
+{
+	struct kxs_pipe_status args;
 	int err = kxs_args_in(&args, sizeof(args), sizeof(args), user_args, 0);
 
 	if (err)
 		return err;
-	if (!args.cause)
-		return -EINVAL;
+	args = (struct kxs_pipe_status){ .size = args.size };
 	kxs_socket_lock(link->sock);
-	kxs_user_end(link, args.cause, args.error);
+	args.peer = link->peer.id;
+	if (link->state == KXS_LINK_DIALLING) {
+		args.token_len = link->ep->options.token.len;
+		memcpy(args.token, link->ep->options.token.bytes, sizeof(args.token));
+	}
+	args.reason = kxs_link_close_reason(link);
 	kxs_socket_unlock(link->sock);
-	return 0;
+	return copy_to_user(user_args, &args, sizeof(args)) ? -EFAULT : 0;
 }
 
 static int report(struct kxs_link *link, const void __user *user_args)
@@ -184,6 +218,8 @@ static long user_pipe_ioctl(struct file *file, unsigned int cmd, unsigned long a
 		return start(file->private_data, (const void __user *)arg);
 	case KXS_IOC_PIPE_END:
 		return end(file->private_data, (const void __user *)arg);
+	case KXS_IOC_PIPE_STATUS:
+		return status(file->private_data, (void __user *)arg);
 	case KXS_IOC_PIPE_GROW:
 		return grow(file->private_data, arg);
 	case KXS_IOC_PIPE_REPORT:
@@ -197,7 +233,7 @@ static int user_pipe_release(struct inode *inode, struct file *file)
 	struct kxs_link *link = file->private_data;
 
 	kxs_socket_lock(link->sock);
-	kxs_user_end(link, KXS_CAUSE_CONNECTION_LOST, 0);
+	kxs_user_end(link, &(struct kxs_reason){ .cause = KXS_CAUSE_CONNECTION_LOST });
 	kxs_socket_unlock(link->sock);
 	kxs_link_put(link);
 	return 0;

@@ -9,7 +9,7 @@
 #include "uapi/kxs_names.h"
 
 #define KXS_FEATURES	(KXS_FEATURE_IN_DOUBT | KXS_FEATURE_DEADLINE | KXS_FEATURE_PIPE_REPORT | \
-			 KXS_FEATURE_BUFFERS)
+			 KXS_FEATURE_BUFFERS | KXS_FEATURE_ZEROMQ)
 
 /* sysfs.c */
 extern const struct attribute_group *kxs_sysfs_groups[];

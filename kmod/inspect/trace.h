@@ -13,6 +13,7 @@
 #include "core/pipe.h"
 
 TRACE_DEFINE_ENUM(KXS_LINK_DIALLING);
+TRACE_DEFINE_ENUM(KXS_LINK_GREETING);
 TRACE_DEFINE_ENUM(KXS_LINK_ASKING);
 TRACE_DEFINE_ENUM(KXS_LINK_ADMITTED);
 TRACE_DEFINE_ENUM(KXS_LINK_UP);
@@ -20,8 +21,9 @@ TRACE_DEFINE_ENUM(KXS_LINK_LEAVING);
 TRACE_DEFINE_ENUM(KXS_LINK_DEAD);
 
 #define kxs_show_link_state(state) __print_symbolic(state, \
-	{ KXS_LINK_DIALLING, "dialling" }, { KXS_LINK_ASKING, "asking" }, \
-	{ KXS_LINK_ADMITTED, "admitted" }, { KXS_LINK_UP, "up" }, \
+	{ KXS_LINK_DIALLING, "dialling" }, { KXS_LINK_GREETING, "greeting" }, \
+	{ KXS_LINK_ASKING, "asking" }, { KXS_LINK_ADMITTED, "admitted" }, \
+	{ KXS_LINK_UP, "up" }, \
 	{ KXS_LINK_LEAVING, "leaving" }, { KXS_LINK_DEAD, "dead" })
 
 TRACE_EVENT(kxs_connection,

@@ -80,13 +80,16 @@ struct kxs_router {
 struct kxs_route {
 	struct rb_node node;
 	struct kxs_pipe *pipe;		/* NULL while it is not listed */
+	bool generated;			/* its peer gave no name */
 	struct kxs_identity name;
 };
 
 void kxs_route_number(struct kxs_pipe *pipe, bool zero_first);
+void kxs_route_add(struct kxs_pipe *pipe);
 enum kxs_cause kxs_route_up(struct kxs_pipe *pipe);
 struct kxs_pipe *kxs_route_holder(struct kxs_socket *sock, const struct kxs_identity *identity);
 void kxs_route_forget(struct kxs_pipe *pipe);
+int kxs_route_check(struct kxs_socket *sock, const struct kxs_msg *msg);
 int kxs_route_send(struct kxs_socket *sock, struct kxs_msg *msg);
 int kxs_route_peek(struct kxs_socket *sock, struct kxs_delivery *delivery);
 

@@ -1,23 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
 /* REQ and REP, which take turns, and XREQ and XREP, which leave envelopes to the program. */
 
+#include <linux/random.h>
+
 #include "pattern/patterns.h"
 
 #define ASKERS		(BIT(KXS_REQ) | BIT(KXS_XREQ))
 #define ANSWERERS	(BIT(KXS_REP) | BIT(KXS_XREP))
 
-/* The end of a request's envelope: an empty part, with more to follow. */
-static const u8 delimiter[KXS_PART_HEADER] __aligned(4) = { 0, 0, 0, KXS_PART_MORE >> 24 };
+/* What goes in front of a request: under KXS_REQ_CORRELATE all of it, else only the delimiter. */
+struct envelope {
+	__le32 header;
+	__le32 number;
+	__le32 delimiter;
+};
 
 struct requester {
 	bool awaiting;
 	u32 asked;		/* the origin of the pipe that took the request */
 	int lost;		/* why no reply can be expected, or 0 */
+	struct envelope envelope;
+	u32 envelope_len;	/* how much of its end the request had */
 };
 
 static struct requester *requester_of(struct kxs_socket *sock)
 {
 	return (struct requester *)sock->state;
+}
+
+static int req_init(struct kxs_socket *sock)
+{
+	requester_of(sock)->envelope = (struct envelope){
+		.header = cpu_to_le32(sizeof(__le32) | KXS_PART_MORE),
+		.number = cpu_to_le32(get_random_u32()),
+		.delimiter = cpu_to_le32(KXS_PART_MORE),
+	};
+	return 0;
+}
+
+static const u8 *end_of(const struct envelope *envelope, u32 len)
+{
+	return (const u8 *)(envelope + 1) - len;
+}
+
+static bool must_await_reply(struct kxs_socket *sock)
+{
+	return requester_of(sock)->awaiting && !sock->options.req_relaxed;
 }
 
 static void lose_request(struct kxs_pipe *pipe, int error)
@@ -44,7 +72,7 @@ static void req_remove(struct kxs_pipe *pipe)
 
 static int req_room(struct kxs_socket *sock, int enough)
 {
-	return requester_of(sock)->awaiting ? -KXS_EFSM : !!kxs_balance_next(sock);
+	return must_await_reply(sock) ? -KXS_EFSM : !!kxs_balance_next(sock);
 }
 
 /* Nothing that came before the request is its reply. Other peers' input, peek() passes over. */
@@ -64,19 +92,37 @@ static int req_send(struct kxs_socket *sock, struct kxs_msg *msg)
 {
 	struct kxs_pipe *pipe = kxs_balance_next(sock);
 	struct requester *req = requester_of(sock);
+	u32 len = sock->options.req_correlate ? sizeof(req->envelope) : KXS_PART_HEADER;
+	struct envelope envelope = req->envelope;
 	int err;
 
-	if (req->awaiting)
+	if (must_await_reply(sock))
 		return -KXS_EFSM;
 	if (!pipe)
 		return -EAGAIN;
-	err = kxs_balance_send_in(pipe, delimiter, sizeof(delimiter), msg);
+	le32_add_cpu(&envelope.number, 1);
+	err = kxs_balance_send_in(pipe, end_of(&envelope, len), len, msg);
 	if (err)
 		return err;
-	*req = (struct requester){ .awaiting = true, .asked = pipe->origin };
+	*req = (struct requester){
+		.awaiting = true, .asked = pipe->origin, .envelope = envelope, .envelope_len = len,
+	};
 	if (unlikely(pipe->rx_messages || pipe->earlier))
 		discard_stale(pipe);
 	return 0;
+}
+
+static bool is_reply(const struct requester *req, struct kxs_pipe *pipe)
+{
+	const u8 *data;
+	size_t len;
+
+	if (pipe->origin != req->asked)
+		return false;
+	if (likely(req->envelope_len == KXS_PART_HEADER))
+		return kxs_part_header(pipe->rx.first->head) == KXS_PART_MORE;
+	data = kxs_pipe_peek(pipe, sizeof(req->envelope), &len);
+	return len == sizeof(req->envelope) && !memcmp(data, &req->envelope, len);
 }
 
 static int req_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
@@ -88,16 +134,16 @@ static int req_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 	while (kxs_fair_look(sock, delivery)) {
 		struct kxs_pipe *pipe = delivery->pipe;
 
-		if (pipe->origin == req->asked &&
-		    kxs_part_header(pipe->rx.first->head) == KXS_PART_MORE) {
-			delivery->skip = sizeof(delimiter);
+		if (is_reply(req, pipe)) {
+			delivery->skip = req->envelope_len;
 			return 0;
 		}
 		kxs_pipe_discard(pipe);
 	}
 	if (kxs_fair_next(sock))
 		return -EAGAIN;
-	if (req->lost == -ECONNREFUSED || (req->lost && sock->options.req_reset))
+	if ((req->lost == -ECONNREFUSED && !sock->options.zeromq) ||
+	    (req->lost && sock->options.req_reset))
 		return req->lost;
 	return -EAGAIN;
 }
@@ -112,6 +158,7 @@ const struct kxs_pattern kxs_req_pattern = {
 	.peers		= ANSWERERS,
 	.flags		= KXS_PATTERN_TAKES_TURNS | KXS_PATTERN_ENVELOPES,
 	.socket_size	= sizeof(struct requester),
+	.init		= req_init,
 	.down		= req_down,
 	.remove		= req_remove,
 	.room		= req_room,
@@ -157,15 +204,26 @@ const struct kxs_pattern kxs_xreq_pattern = {
 
 static enum kxs_cause xrep_up(struct kxs_pipe *pipe)
 {
-	if (!pipe->identity.len)
+	struct kxs_route *route = (struct kxs_route *)pipe->state;
+	bool generated = !pipe->identity.len;
+	enum kxs_cause cause;
+
+	if (generated && route->pipe && route->generated)
+		pipe->identity = route->name;
+	else if (generated)
 		kxs_route_number(pipe, true);
-	return kxs_route_up(pipe);
+	cause = kxs_route_up(pipe);
+	if (!cause)
+		route->generated = generated;
+	return cause;
 }
 
 static void xrep_down(struct kxs_pipe *pipe)
 {
-	/* A peer that named itself may come back, and a connect keeps its queue. */
-	if (!pipe->identity.bytes[0])
+	const struct kxs_route *route = (struct kxs_route *)pipe->state;
+
+	/* A peer that named itself may come back. ZeroMQ expects that of any that was dialled. */
+	if (route->generated && !(pipe->dialled && pipe->sock->options.zeromq))
 		kxs_route_forget(pipe);
 }
 
@@ -176,11 +234,13 @@ const struct kxs_pattern kxs_xrep_pattern = {
 			  KXS_PATTERN_DROPS,
 	.socket_size	= sizeof(struct kxs_router),
 	.pipe_size	= sizeof(struct kxs_route),
+	.add		= kxs_route_add,
 	.up		= xrep_up,
 	.down		= xrep_down,
 	.remove		= kxs_route_forget,
 	.holder		= kxs_route_holder,
 	.room		= kxs_dropping_room,
+	.check		= kxs_route_check,
 	.send		= kxs_route_send,
 	.peek		= kxs_route_peek,
 };

@@ -73,10 +73,29 @@ void kxs_route_forget(struct kxs_pipe *pipe)
 	kxs_pipe_drop_output(pipe);
 }
 
+static void list(struct kxs_pipe *pipe)
+{
+	struct kxs_route *route = route_of(pipe);
+
+	route->pipe = pipe;
+	route->name = pipe->identity;
+	rb_add(&route->node, routes_of(pipe->sock), route_less);
+}
+
+/* A connect that names its peer can be sent to at once. Any other holder is only lingering. */
+void kxs_route_add(struct kxs_pipe *pipe)
+{
+	struct kxs_pipe *holder = kxs_route_holder(pipe->sock, &pipe->identity);
+
+	if (holder)
+		unlist(holder);
+	if (pipe->identity.len)
+		list(pipe);
+}
+
 enum kxs_cause kxs_route_up(struct kxs_pipe *pipe)
 {
 	struct kxs_pipe *holder = kxs_route_holder(pipe->sock, &pipe->identity);
-	struct kxs_route *route = route_of(pipe);
 
 	if (holder == pipe)
 		return KXS_CAUSE_NONE;
@@ -89,19 +108,40 @@ enum kxs_cause kxs_route_up(struct kxs_pipe *pipe)
 		if (!kxs_pipe_is_sending(holder))
 			kxs_pipe_move_output(pipe, holder);
 	}
-	route->pipe = pipe;
-	route->name = pipe->identity;
-	rb_add(&route->node, routes_of(pipe->sock), route_less);
+	list(pipe);
 	return KXS_CAUSE_NONE;
+}
+
+static struct kxs_pipe *addressee(struct kxs_socket *sock, const struct kxs_msg *msg)
+{
+	u32 len = kxs_part_len(kxs_part_header(msg->data));
+
+	return len <= KXS_IDENTITY_MAX ? find(sock, msg->data + KXS_PART_HEADER, len) : NULL;
+}
+
+static int check_pipe(const struct kxs_pipe *pipe)
+{
+	if (!pipe || !kxs_pipe_takes_output(pipe))
+		return -EHOSTUNREACH;
+	return kxs_pipe_writable(pipe) ? 0 : -EAGAIN;
+}
+
+int kxs_route_check(struct kxs_socket *sock, const struct kxs_msg *msg)
+{
+	if (!msg)
+		return kxs_balance_next(sock) ? 0 : -EAGAIN;
+	return check_pipe(addressee(sock, msg));
 }
 
 int kxs_route_send(struct kxs_socket *sock, struct kxs_msg *msg)
 {
 	u32 header = kxs_part_header(msg->data);
-	struct kxs_pipe *pipe = NULL;
+	struct kxs_pipe *pipe = header & KXS_PART_MORE ? addressee(sock, msg) : NULL;
+	int err = unlikely(sock->options.no_drop) && (header & KXS_PART_MORE) ?
+		  check_pipe(pipe) : 0;
 
-	if ((header & KXS_PART_MORE) && kxs_part_len(header) <= KXS_IDENTITY_MAX)
-		pipe = find(sock, msg->data + KXS_PART_HEADER, kxs_part_len(header));
+	if (err)
+		return err;
 	if (pipe) {
 		/* With no envelope to add, sending a chain cannot fail after this. */
 		msg->data += kxs_part_space(header);

@@ -44,7 +44,9 @@ int kxs_balance_send(struct kxs_socket *sock, struct kxs_msg *msg)
 
 struct kxs_pipe *kxs_balance_sole_pipe(struct kxs_socket *sock)
 {
-	return list_is_singular(&sock->writable) ? kxs_balance_next(sock) : NULL;
+	struct kxs_pipe *pipe = list_is_singular(&sock->writable) ? kxs_balance_next(sock) : NULL;
+
+	return pipe && !pipe->conflates_tx ? pipe : NULL;
 }
 
 /* A burst longer than the mark would lose its end before the transport saw its start. */

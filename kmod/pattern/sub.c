@@ -8,6 +8,7 @@ struct subscriptions {
 	struct kxs_topic_tally tally;
 	const struct kxs_trie_node *last_prefix;	/* that matched; the next often does too */
 	bool pass_all;		/* the library has a filter of its own */
+	bool upstream;		/* the fan-out is of a message of the program's own */
 	struct list_head replays;
 
 	/* The search for the message that was filtered last, which may not be over. */
@@ -55,10 +56,23 @@ static void tell(struct kxs_pipe *pipe, const struct kxs_msg *msg)
 		kxs_pipe_reject(pipe, KXS_CAUSE_NO_MEMORY);
 }
 
+/* A message that is no subscription is dropped for a publisher that is absent or full. */
+static void sub_deliver(struct kxs_pipe *pipe, const struct kxs_msg *msg)
+{
+	if (!subscriptions_of(pipe->sock)->upstream)
+		tell(pipe, msg);
+	else if (!kxs_pipe_connected(pipe) || !hears_subscriptions(pipe) ||
+		 !kxs_pipe_writable(pipe) ||
+		 (msg->chain ? kxs_pipe_send_chain_copy(pipe, msg->chain) :
+			       kxs_pipe_send_copy(pipe, NULL, 0, msg)))
+		kxs_note_drops(pipe->sock, pipe, 1);
+}
+
 static void tell_all(struct kxs_socket *sock, const struct kxs_subscription *change)
 {
 	struct kxs_msg msg = kxs_subscription_build(sock, change);
 
+	subscriptions_of(sock)->upstream = false;
 	kxs_fanout_send(sock, NULL, 0, &msg);
 }
 
@@ -158,8 +172,12 @@ static int apply(struct kxs_socket *sock, const struct kxs_subscription *change)
 		if (!node)
 			return kxs_pool_error(sock->pool);
 	}
-	if (change->on ? node->count++ : --node->count)
+	if (change->on ? node->count++ : --node->count) {
+		/* For a verbose XPUB. */
+		if (change->on && sock->options.zeromq)
+			tell_all(sock, change);
 		return 0;
+	}
 
 	subs->last_prefix = NULL;
 	if (!change->on)
@@ -196,7 +214,8 @@ static int sub_set_option(struct kxs_socket *sock, u32 name, const void *value, 
 		err = set_pass_all(sock, value, len);
 	else if ((name == KXS_OPT_SUBSCRIBE || name == KXS_OPT_UNSUBSCRIBE) && len <= KXS_TOPIC_MAX)
 		err = apply(sock, &change);
-	if (!err && (name != KXS_OPT_SUBSCRIBE || subscriptions_of(sock)->pass_all))
+	if (!err && (name != KXS_OPT_SUBSCRIBE || subscriptions_of(sock)->pass_all ||
+		     sock->options.invert))
 		kxs_socket_refilter(sock);
 	return err;
 }
@@ -215,7 +234,7 @@ static bool matches_prefix(struct kxs_socket *sock, const u8 *topic, u32 len)
 	return node;
 }
 
-static enum kxs_verdict sub_filter(struct kxs_socket *sock, const u8 *data, size_t len, u64 key)
+static enum kxs_verdict match(struct kxs_socket *sock, const u8 *data, size_t len, u64 key)
 {
 	struct subscriptions *subs = subscriptions_of(sock);
 	u16 topic_len = kxs_topic_len(data, len);
@@ -238,6 +257,15 @@ static enum kxs_verdict sub_filter(struct kxs_socket *sock, const u8 *data, size
 		return KXS_UNDECIDED;
 	}
 	return subs->pass_all ? KXS_UNMATCHED : KXS_UNWANTED;
+}
+
+static enum kxs_verdict sub_filter(struct kxs_socket *sock, const u8 *data, size_t len, u64 key)
+{
+	enum kxs_verdict verdict = match(sock, data, len, key);
+
+	if (likely(!sock->options.invert) || verdict == KXS_UNDECIDED)
+		return verdict;
+	return verdict == KXS_WANTED ? KXS_UNWANTED : KXS_WANTED;
 }
 
 /* Names a pipe's first message. No peer's ID is 0, which leaves those keys to the ring. */
@@ -267,13 +295,14 @@ static int sub_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 		enum kxs_verdict verdict;
 		size_t len;
 
-		if (has_everything(subscriptions_of(sock)))
+		if (has_everything(subscriptions_of(sock)) && !sock->options.invert)
 			return 0;
 		len = min_t(size_t, kxs_part_space(kxs_part_header(rx->first->head)),
 			    KXS_PART_SPACE(KXS_TOPIC_MAX));
 		verdict = sub_filter(sock, kxs_queue_peek(rx, len, sock->scratch), len,
 				     key_of(delivery->pipe));
-		offer_run(subscriptions_of(sock)->last_prefix, delivery);
+		offer_run(sock->options.invert ? NULL : subscriptions_of(sock)->last_prefix,
+			  delivery);
 		delivery->unmatched = verdict == KXS_UNMATCHED;
 		if (verdict != KXS_UNWANTED)
 			return verdict == KXS_UNDECIDED ? -EAGAIN : 0;
@@ -285,8 +314,18 @@ static int sub_peek(struct kxs_socket *sock, struct kxs_delivery *delivery)
 static int xsub_send(struct kxs_socket *sock, struct kxs_msg *msg)
 {
 	struct kxs_subscription change;
+	int err = sock->options.zeromq ? kxs_subscription_parse_zeromq(msg->data, &change) :
+					 kxs_subscription_parse(msg->data, &change);
 
-	return kxs_subscription_parse(msg->data, &change) ? -EINVAL : apply(sock, &change);
+	if (!err)
+		return apply(sock, &change);
+	if (err != -EINVAL || !sock->options.zeromq)
+		return -EINVAL;
+	if (msg->len > KXS_UPSTREAM_MAX)
+		return -EMSGSIZE;
+	subscriptions_of(sock)->upstream = true;
+	kxs_fanout_send(sock, NULL, 0, msg);
+	return 0;
 }
 
 static int sub_init(struct kxs_socket *sock)
@@ -325,7 +364,7 @@ static void sub_destroy(struct kxs_socket *sock)
 	.up		= sub_up, \
 	.down		= sub_down, \
 	.resume		= sub_resume, \
-	.deliver	= tell
+	.deliver	= sub_deliver
 
 const struct kxs_pattern kxs_sub_pattern = {
 	.type		= KXS_SUB,

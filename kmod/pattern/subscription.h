@@ -119,6 +119,24 @@ static inline int kxs_subscription_parse(const u8 *data, struct kxs_subscription
 	return 0;
 }
 
+/* The same for the form that ZeroMQ's programs use: a byte of 1 or 0, and a prefix. */
+static inline int kxs_subscription_parse_zeromq(const u8 *data, struct kxs_subscription *change)
+{
+	u32 part = kxs_part_header(data);
+
+	if ((part & KXS_PART_MORE) || !part || data[KXS_PART_HEADER] > 1)
+		return -EINVAL;
+	if (part > 1 + KXS_TOPIC_MAX)
+		return -ENOSPC;
+	*change = (struct kxs_subscription){
+		.on = data[KXS_PART_HEADER],
+		.filter = KXS_FILTER_PREFIX,
+		.len = part - 1,
+		.topic = data + KXS_PART_HEADER + 1,
+	};
+	return 0;
+}
+
 /* Writes the message in the socket's scratch, where the topic may lie already. */
 static inline struct kxs_msg kxs_subscription_build(struct kxs_socket *sock,
 						    const struct kxs_subscription *change)
@@ -135,5 +153,11 @@ static inline struct kxs_msg kxs_subscription_build(struct kxs_socket *sock,
 	header->filter = cpu_to_be16(change->filter);
 	return (struct kxs_msg){ .data = sock->scratch, .len = space, .count = 1 };
 }
+
+/* report.c: what an XPUB's program reads. @reports is the pipe that holds it. */
+bool kxs_reports_flooded(const struct kxs_pipe *reports, const struct kxs_pipe *from);
+void kxs_report_change(struct kxs_pipe *reports, u32 peer, const struct kxs_subscription *change);
+enum kxs_cause kxs_report_message(struct kxs_pipe *reports, struct kxs_pipe *from);
+int kxs_report_peek(struct kxs_pipe *reports, struct kxs_delivery *delivery);
 
 #endif

@@ -14,6 +14,8 @@
 
 /* Spans that one run of the poller moves each way. */
 #define POLL_SPANS	16
+/* Only a connect that is refused, or whose socket is busy binding too, takes this long. */
+#define JOIN_TIMEOUT	(HZ / 2)
 
 struct inproc_name {
 	struct rb_node node;
@@ -336,19 +338,26 @@ static int inproc_listen(struct kxs_endpoint *ep, enum kxs_cause *cause)
 /* The connects that came first need wait no longer. */
 static void inproc_listening(struct kxs_endpoint *listener)
 {
-	struct kxs_context *context = listener->sock->context;
+	struct kxs_socket *sock = listener->sock;
+	struct kxs_context *context = sock->context;
 	struct rb_node *node;
+	u32 waiting = 0;
 
 	mutex_lock(&context->mutex);
 	rb_for_each(node, listener->text, &context->inproc_connects, compare_text) {
 		struct kxs_endpoint *ep = rb_entry(node, struct inproc_name, node)->ep;
 
 		kxs_socket_lock(ep->sock);
+		waiting += ep->state == KXS_ENDPOINT_WAITING && !ep->finished && ep->sock != sock;
 		kxs_endpoint_retry_now(ep);
 		kxs_socket_unlock(ep->sock);
 		cond_resched();
 	}
 	mutex_unlock(&context->mutex);
+	/* ZeroMQ's programs count on those connections being there when the bind returns. */
+	if (READ_ONCE(sock->options.zeromq))
+		wait_event_interruptible_timeout(sock->wait, READ_ONCE(listener->joined) >= waiting,
+						 JOIN_TIMEOUT);
 }
 
 static void inproc_unlisten(struct kxs_endpoint *ep)
@@ -380,6 +389,7 @@ static struct inproc_pair *request(struct kxs_link *link, struct kxs_endpoint *l
 {
 	const struct kxs_request request = {
 		.type = link->sock->type,
+		.any_type = READ_ONCE(link->sock->options.zeromq),
 		.token = link->ep->options.token,
 	};
 	struct inproc_pair *pair = kxs_pool_alloc(link->sock->pool, KXS_MEMORY_CONNECTIONS,

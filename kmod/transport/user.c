@@ -3,6 +3,7 @@
 
 #include "core/bridge.h"
 #include "core/context.h"
+#include "core/watch.h"
 #include "transport/transports.h"
 #include "transport/user.h"
 
@@ -84,6 +85,30 @@ int kxs_user_report(struct kxs_link *link, const struct kxs_pipe_report_args *ar
 	return link->discards || refused ? KXS_PIPE_DISCARDS : 0;
 }
 
+/* Now that it is known what the peer is. */
+static void judge(struct kxs_link *link, const struct kxs_pipe_start_args *args)
+{
+	static const struct kxs_reason wrong_type = {
+		.cause = KXS_CAUSE_WRONG_TYPE, .retry_ms = KXS_RETRY_NEVER,
+	};
+	bool typed = args->flags & KXS_PIPE_TYPED;
+	struct kxs_request request = {
+		.addr = link->peer.addr,
+		.anonymous = !typed,
+		.type = typed ? args->type : KXS_TYPE_UNKNOWN,
+		.token.len = args->token_len,
+	};
+
+	memcpy(request.token.bytes, args->token, args->token_len);
+	if (link->state == KXS_LINK_GREETING) {
+		kxs_admit_greeted(link, &request);
+	} else if (typed && !link->incoming) {
+		link->peer.type = request.type;
+		if (!kxs_socket_talks_to(link->sock, request.type))
+			kxs_link_end(link, &wrong_type);
+	}
+}
+
 int kxs_user_start(struct kxs_link *link, const struct kxs_pipe_start_args *args)
 {
 	struct kxs_user_link *user = kxs_user_link(link);
@@ -96,39 +121,44 @@ int kxs_user_start(struct kxs_link *link, const struct kxs_pipe_start_args *args
 	link->reporting = args->flags & KXS_PIPE_REPORTS;
 	user->identity.len = args->identity_len;
 	memcpy(user->identity.bytes, args->identity, user->identity.len);
+	judge(link, args);
 	kxs_link_wake(link);
 	return 0;
 }
 
-void kxs_user_end(struct kxs_link *link, enum kxs_cause cause, int error)
+void kxs_user_end(struct kxs_link *link, const struct kxs_reason *reason)
 {
-	struct kxs_reason reason = { .cause = cause, .error = error };
+	static const struct kxs_reason closed = { .cause = KXS_CAUSE_CLOSED };
 
 	if (kxs_link_finished(link))
-		reason = (struct kxs_reason){ .cause = KXS_CAUSE_CLOSED };
-	else if (cause == KXS_CAUSE_CLOSED)
-		reason.flags = KXS_REASON_REMOTE;
+		reason = &closed;
 	/* All its input has been written already, so the pipe can go at once. */
-	kxs_link_leave(link, &reason);
-	kxs_link_end(link, &reason);
+	kxs_link_leave(link, reason);
+	kxs_link_end(link, reason);
 }
 
-static struct kxs_link *hold(struct kxs_link *link)
+static struct kxs_link *hold(struct kxs_link *link, const struct kxs_attach_args *args)
 {
 	init_waitqueue_head(&kxs_user_link(link)->wait);
 	kxs_user_link(link)->attached = true;
 	link->plain_stream = true;
+	link->tag = args->tag;
+	if (args->flags & KXS_ATTACH_HANDSHAKE)
+		kxs_link_greet(link);
+	kxs_notify_link(link, KXS_NOTICE_ATTACHED);
 	kref_get(&link->refs);
 	return link;
 }
 
 static struct kxs_link *attach_dialled(struct kxs_endpoint *ep, const struct kxs_attach_args *args)
 {
-	struct kxs_link *link;
+	struct kxs_link *link = NULL;
 
 	kxs_socket_lock(ep->sock);
-	link = kxs_bridge_answered(ep, args->serial, &args->addr);
-	link = link ? hold(link) : ERR_PTR(-ESTALE);
+	/* The present try may be on another path, and so no user link. */
+	if (ep->dial && ep->dial->transport == &kxs_user_transport)
+		link = kxs_bridge_answered(ep, args->serial, &args->addr);
+	link = link ? hold(link, args) : ERR_PTR(-ESTALE);
 	kxs_socket_unlock(ep->sock);
 	return link;
 }
@@ -145,9 +175,12 @@ static struct kxs_link *attach_accepted(struct kxs_endpoint *ep, const struct kx
 	bool admitted;
 
 	kxs_socket_lock(ep->sock);
-	admitted = kxs_admit(ep, link, &request, &refusal);
+	if (args->flags & KXS_ATTACH_HANDSHAKE)
+		admitted = kxs_admit_to_greet(ep, link, &args->addr, &refusal);
+	else
+		admitted = kxs_admit(ep, link, &request, &refusal);
 	if (admitted)
-		hold(link);
+		hold(link, args);
 	kxs_socket_unlock(ep->sock);
 	if (admitted)
 		return link;

@@ -23,7 +23,7 @@ static inline struct kxs_user_link *kxs_user_link(struct kxs_link *link)
 struct kxs_link *kxs_user_attach(struct kxs_context *context, const struct kxs_attach_args *args);
 int kxs_user_start(struct kxs_link *link, const struct kxs_pipe_start_args *args);
 int kxs_user_report(struct kxs_link *link, const struct kxs_pipe_report_args *args);
-void kxs_user_end(struct kxs_link *link, enum kxs_cause cause, int error);
+void kxs_user_end(struct kxs_link *link, const struct kxs_reason *reason);
 __poll_t kxs_user_readiness(struct kxs_link *link);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef KXS_COMPILER_H
 #define KXS_COMPILER_H
 
+#define likely(condition)	__builtin_expect(!!(condition), 1)
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
 
 /* For what a fast path calls: inlined, it would make that path save registers. */

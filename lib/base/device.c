@@ -46,6 +46,9 @@ static const struct meaning {
 	  "The socket keeps no events: set KXS_EVENT_QUEUE before binding or connecting" },
 	{ KXS_IOC_DECIDE, ENOENT, ENOENT,
 	  "No such request: it has timed out, or the dialler has given up" },
+	{ KXS_IOC_SEND, EHOSTUNREACH, EHOSTUNREACH, "Host unreachable" },
+	{ KXS_IOC_CONNECT, EEXIST, EINVAL,
+	  "Another peer has the identity that was set for this connect" },
 	{ KXS_IOC_DROP, ENOENT, ENOENT, "No such peer" },
 };
 
@@ -109,7 +112,7 @@ int kxs_device_open(void)
 
 	close(fd);
 	return kxs_fail_because(EPROTO,
-				"libkxs and the kxs module differ in ABI: install matching versions");
+		"libkxs and the kxs module differ in ABI: install matching versions");
 }
 
 int kxs_set_option(int fd, int name, const void *value, size_t len)

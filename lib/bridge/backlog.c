@@ -13,20 +13,28 @@ static ssize_t write_some(int fd, const uint8_t *bytes, size_t len)
 	return written < 0 && errno == EAGAIN ? 0 : written;
 }
 
+static int append(struct backlog *backlog, const uint8_t *bytes, size_t len)
+{
+	size_t kept = backlog_len(backlog);
+	uint8_t *all = malloc(kept + len);
+
+	if (!all)
+		return ENOMEM;
+	if (kept)
+		memcpy(all, backlog->bytes + backlog->start, kept);
+	memcpy(all + kept, bytes, len);
+	free(backlog->bytes);
+	*backlog = (struct backlog){ .bytes = all, .end = kept + len };
+	return 0;
+}
+
 int backlog_write(struct backlog *backlog, int fd, const uint8_t *bytes, size_t len)
 {
-	ssize_t written = len ? write_some(fd, bytes, len) : 0;
+	ssize_t written = len && !backlog->bytes ? write_some(fd, bytes, len) : 0;
 
 	if (written < 0)
 		return errno;
-	len -= written;
-	if (!len)
-		return 0;
-	*backlog = (struct backlog){ .bytes = malloc(len), .end = len };
-	if (!backlog->bytes)
-		return ENOMEM;
-	memcpy(backlog->bytes, bytes + written, len);
-	return 0;
+	return (size_t)written == len ? 0 : append(backlog, bytes + written, len - written);
 }
 
 int backlog_flush(struct backlog *backlog, int fd)

@@ -12,8 +12,8 @@ struct backlog {
 };
 
 /*
- * Both write what @fd takes, and return 0 or an errno. backlog_write() keeps the rest, and is for
- * an empty backlog only. The bridge's thread blocks SIGPIPE, so neither can raise it.
+ * Both write what @fd takes, and return 0 or an errno. backlog_write() keeps the rest, behind
+ * what waits already. The bridge's thread blocks SIGPIPE, so neither can raise it.
  */
 int backlog_write(struct backlog *backlog, int fd, const uint8_t *bytes, size_t len);
 int backlog_flush(struct backlog *backlog, int fd);

@@ -33,8 +33,8 @@ static void run_order(const struct kxs_order *order)
 
 	if (order->type == KXS_ORDER_FORGET)
 		forget(&endpoint->task);
-	else if (order->type == KXS_ORDER_TRY && endpoint->ops->try)
-		endpoint->ops->try(endpoint, order->serial);
+	else if (order->type != KXS_ORDER_CANCEL && endpoint->ops->try)
+		endpoint->ops->try(endpoint, order);
 	else if (order->type == KXS_ORDER_CANCEL && endpoint->ops->cancel)
 		endpoint->ops->cancel(endpoint);
 }
@@ -59,7 +59,7 @@ static int watch_orders(void *arg)
 
 static int start_bridge(struct bridge_context *context)
 {
-	struct kxs_bridge *bridge = malloc(sizeof(*bridge));
+	struct kxs_bridge *bridge = calloc(1, sizeof(*bridge));
 	int error;
 
 	if (!bridge)
@@ -115,6 +115,8 @@ void bridge_stop(struct bridge_context *context)
 	if (!context->bridge)
 		return;
 	loop_stop(&context->bridge->loop);
+	buffer_free(&context->bridge->wire);
+	buffer_free(&context->bridge->parts);
 	free(context->bridge);
 	context->bridge = NULL;
 }

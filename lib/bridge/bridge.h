@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 #include "lib/net/endpoint_parse.h"
+#include "profile.h"
 
 /* All that the bridge knows of a context, */
 struct bridge_context {
@@ -23,11 +24,13 @@ struct bridge_socket {
 	struct bridge_context *context;
 	int fd;
 	enum kxs_type type;
+	uint32_t max_bytes;		/* of a message */
 };
 
 /* One bind or connect. */
 struct endpoint_request {
 	const struct bridge_socket *socket;
+	struct stream_profile *profile;	/* or NULL */
 	struct endpoint_spec spec;
 	struct kxs_endpoint_args args;
 };
@@ -39,6 +42,8 @@ void bridge_init(struct bridge_context *context, int fd, uint32_t features);
 int bridge_listen(struct endpoint_request *request);
 int bridge_dial(struct endpoint_request *request);
 int bridge_multicast(struct endpoint_request *request);
+
+bool bridge_has_multicast(void);
 
 /* Call after KXS_IOC_SHUTDOWN. On return the endpoint's address is free to be bound again. */
 void bridge_close_endpoint(const struct bridge_socket *socket, uint32_t id);

@@ -9,41 +9,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "backlog.h"
 #include "connection.h"
-#include "pipe.h"
 #include "stream.h"
 
 #define ACK_POLL_MAX_MS	100
 #define GROW_RETRY_MS	1000
-
-enum output_state {
-	OUTPUT_OPEN,
-	OUTPUT_FINISHED,	/* all is sent, and awaits TCP's acknowledgment */
-	OUTPUT_OVER		/* what the peer sent before is still read */
-};
-
-struct connection {
-	struct kxs_bridge *bridge;
-	const struct framing *framing;
-	struct task task;
-	struct watch socket, pipe;
-	struct backlog to_socket, to_pipe;
-	struct buffers buffers;
-	int64_t grow_at;
-	struct timer ack_timer;
-	int ack_poll_ms;
-	bool tcp;
-	bool started;
-	bool sent_fin;
-	bool reset;		/* the peer has discarded output, or may have */
-	bool discarded;		/* we have discarded input */
-	enum output_state output;
-	int output_error;
-	struct ending ending;	/* with a cause: end once to_pipe is delivered */
-	struct encoder encoder;
-	struct decoder decoder;
-};
 
 static ssize_t read_chunk(struct connection *conn, const struct watch *from)
 {
@@ -84,21 +54,39 @@ static int report(struct connection *conn, uint32_t flags)
 	return bytes;
 }
 
-/*
- * This wire cannot say that input was discarded. So the stream then ends inside a frame, as after
- * a crash, and the peer does not take its messages for delivered.
- */
+void connection_mark_discards(struct connection *conn)
+{
+	/* In both framings, this byte is the start of a header. */
+	static const uint8_t lone_byte = 2;
+
+	if (conn->discarded)
+		send(conn->socket.fd, &lone_byte, sizeof(lone_byte), 0);
+}
+
 static void send_fin(struct connection *conn)
 {
-	static const uint8_t lone_length = 2;
-
 	if (conn->sent_fin)
 		return;
-	if (conn->discarded && !conn->encoder.body_left && !conn->to_socket.bytes)
-		send(conn->socket.fd, &lone_length, sizeof(lone_length), 0);
+	if (conn->protocol->farewell && !conn->to_socket.bytes)
+		conn->protocol->farewell(conn);
 	conn->sent_fin = true;
 	/* A forked child may hold a copy of the fd. */
 	shutdown(conn->socket.fd, SHUT_WR);
+}
+
+static void end_pipe(struct connection *conn)
+{
+	struct ending why = conn->ending.cause ? conn->ending : ending_closed;
+	struct kxs_reason reason = {
+		.cause = why.cause, .error = why.error, .peer_type = KXS_TYPE_UNKNOWN,
+	};
+
+	if (conn->protocol->close)
+		conn->protocol->close(conn, &reason);
+	pipe_end_because(&conn->bridge->loop, &conn->pipe, &reason);
+	if (conn->met_as)
+		conn->profile->parted(conn->profile, conn->met_as);
+	profile_put(conn->profile);
 }
 
 static void destroy(struct task *task)
@@ -111,7 +99,7 @@ static void destroy(struct task *task)
 	conn->reset |= stream_take_error(conn->socket.fd) == ECONNRESET;
 	report(conn, 0);
 	send_fin(conn);
-	pipe_end(loop, &conn->pipe, conn->ending.cause ? conn->ending : ending_closed);
+	end_pipe(conn);
 	watch_close(loop, &conn->socket);
 
 	timer_stop(&conn->ack_timer);
@@ -161,44 +149,77 @@ static void check_output(struct connection *conn, int error)
 	end_output(conn);
 }
 
-static void start_if_greeted(struct connection *conn)
+void connection_send(struct connection *conn, const uint8_t *wire, size_t len)
 {
-	if (conn->started || conn->decoder.awaits_greeting)
-		return;
-	conn->started = true;
-	check_pipe(conn, pipe_start(conn->pipe.fd, &conn->decoder.peer,
-				    can_report(conn) ? KXS_PIPE_REPORTS : 0));
+	if (!conn->sent_fin)
+		check_output(conn, backlog_write(&conn->to_socket, conn->socket.fd, wire, len));
 }
 
-static struct ending ending_at_eof(const struct connection *conn)
+void connection_deliver(struct connection *conn, const uint8_t *parts, size_t len)
+{
+	check_input(conn, backlog_write(&conn->to_pipe, conn->pipe.fd, parts, len));
+}
+
+void connection_start(struct connection *conn, const struct identity *peer,
+		      struct kxs_pipe_start_args *args)
+{
+	conn->started = true;
+	args->flags |= can_report(conn) ? KXS_PIPE_REPORTS : 0;
+	check_pipe(conn, pipe_start(conn->pipe.fd, peer, args));
+}
+
+void connection_introduce(struct connection *conn, const struct buffer *properties)
+{
+	const struct stream_profile *profile = conn->profile;
+	char address[STREAM_ADDRESS_MAX];
+	struct kxs_pipe_status status;
+	struct buffer all = {};
+
+	if (!profile->met || pipe_status(conn->pipe.fd, &status))
+		return;
+	stream_peer_address(conn->socket.fd, &conn->addr, address);
+	buffer_add(&all, PROPERTY_ADDRESS, sizeof(PROPERTY_ADDRESS));
+	buffer_add(&all, address, strlen(address) + 1);
+	buffer_add(&all, properties->bytes, properties->len);
+	if (all.failed || properties->failed ||
+	    !profile->met(profile, status.peer, conn->socket.fd, (char *)all.bytes, all.len))
+		check_pipe(conn, ENOMEM);
+	else
+		conn->met_as = status.peer;
+	buffer_free(&all);
+}
+
+void connection_fail(struct connection *conn, struct ending why)
+{
+	conn->discarded |= conn->started;
+	if (!conn->ending.cause)
+		conn->ending = why;
+}
+
+static struct ending ending_at_eof(const struct connection *conn, bool between_messages)
 {
 	if (conn->output_error && conn->output_error != EPIPE)
 		return ending_from_errno(conn->output_error);
-	if (!decoder_between_messages(&conn->decoder))
+	if (!between_messages)
 		return (struct ending){ .cause = KXS_CAUSE_CONNECTION_LOST };
 	return ending_closed;
 }
 
 static void move_input(struct connection *conn)
 {
-	struct kxs_bridge *bridge = conn->bridge;
 	ssize_t len = read_chunk(conn, &conn->socket);
+	int error = len < 0 ? errno : 0;
+	bool between_messages;
 
-	if (len <= 0) {
-		if (!len)
-			conn->ending = ending_at_eof(conn);
-		else if (errno != EAGAIN)
-			conn->ending = ending_from_errno(errno);
-		/* After our own shutdown, the end of input says nothing about the peer. */
-		conn->reset |= conn->ending.cause == KXS_CAUSE_CONNECTION_LOST &&
-			       (len || conn->output != OUTPUT_OVER);
+	if (len > 0)
+		conn->protocol->input(conn, conn->bridge->input, len);
+	if (len > 0 || error == EAGAIN)
 		return;
-	}
-	len = conn->framing->decode(&conn->decoder, bridge->input, len, bridge->output);
-	conn->ending.cause = conn->decoder.failure;
-	conn->discarded |= !!conn->decoder.failure;
-	start_if_greeted(conn);
-	check_input(conn, backlog_write(&conn->to_pipe, conn->pipe.fd, bridge->output, len));
+	between_messages = conn->protocol->input_ends(conn);
+	conn->ending = error ? ending_from_errno(error) : ending_at_eof(conn, between_messages);
+	/* After our own shutdown, the end of input says nothing about the peer. */
+	conn->reset |= conn->ending.cause == KXS_CAUSE_CONNECTION_LOST &&
+		       (error || conn->output != OUTPUT_OVER);
 }
 
 /*
@@ -211,7 +232,10 @@ static void await_ack(struct connection *conn, uint32_t flags)
 	bool acked = !report(conn, flags);
 
 	if (conn->output == OUTPUT_FINISHED) {
-		send_fin(conn);
+		/* A peer that is dropped is told why, for which the socket must have room. */
+		if (acked ||
+		    (!conn->to_socket.bytes && !(conn->discarded && conn->protocol->greets)))
+			send_fin(conn);
 		if (acked || stream_peer_is_silent(conn->socket.fd))
 			end_output(conn);
 		/* The first release's module takes no input for a closed socket. */
@@ -234,27 +258,27 @@ static void answer_inquiry(struct connection *conn)
 	await_ack(conn, idle ? KXS_REPORT_IDLE : 0);
 }
 
+void connection_finish(struct connection *conn)
+{
+	conn->output = OUTPUT_FINISHED;
+	await_ack(conn, 0);
+}
+
 static void move_output(struct connection *conn)
 {
-	struct kxs_bridge *bridge = conn->bridge;
 	ssize_t len = read_chunk(conn, &conn->pipe);
-	int error;
 
-	if (len > 0) {
-		len = conn->framing->encode(&conn->encoder, bridge->input, len, bridge->output);
-		error = backlog_write(&conn->to_socket, conn->socket.fd, bridge->output, len);
-		check_output(conn, error);
-	} else if (!len) {
-		conn->output = OUTPUT_FINISHED;
-		await_ack(conn, 0);
-	} else if (errno != EAGAIN) {
+	if (len > 0)
+		conn->protocol->output(conn, conn->bridge->input, len);
+	else if (!len)
+		connection_finish(conn);
+	else if (errno != EAGAIN)
 		check_pipe(conn, errno);
-	}
 }
 
 static bool wants_input(const struct connection *conn)
 {
-	return !conn->to_pipe.bytes && !conn->ending.cause;
+	return !conn->to_pipe.bytes && !conn->ending.cause && !conn->paused;
 }
 
 static bool wants_output(const struct connection *conn)
@@ -262,14 +286,14 @@ static bool wants_output(const struct connection *conn)
 	return !conn->to_socket.bytes && !conn->ending.cause && conn->output == OUTPUT_OPEN;
 }
 
-/* The last step of every callback: waits for what is needed next, or frees @conn. */
-static void settle(struct connection *conn)
+void connection_settle(struct connection *conn)
 {
 	struct loop *loop = &conn->bridge->loop;
 	uint32_t socket_events = (wants_input(conn) ? EPOLLIN : 0) |
 				 (conn->to_socket.bytes ? EPOLLOUT : 0);
 	uint32_t pipe_events = (wants_output(conn) ? EPOLLIN : 0) |
-			       (conn->to_pipe.bytes ? EPOLLOUT : 0) | EPOLLPRI | EPOLLHUP;
+			       (conn->to_pipe.bytes || conn->awaits_admission ? EPOLLOUT : 0) |
+			       EPOLLPRI | EPOLLHUP;
 
 	if (!conn->ending.cause || conn->to_pipe.bytes)
 		check_pipe(conn, watch_set(loop, &conn->socket, socket_events) ?:
@@ -282,11 +306,14 @@ static void socket_ready(struct watch *socket, uint32_t events)
 {
 	struct connection *conn = container_of(socket, struct connection, socket);
 
-	if (events & ~EPOLLIN)
+	if (events & ~EPOLLIN) {
 		check_output(conn, backlog_flush(&conn->to_socket, socket->fd));
+		if (!conn->to_socket.bytes && conn->protocol->drained)
+			conn->protocol->drained(conn);
+	}
 	if ((events & ~EPOLLOUT) && wants_input(conn))
 		move_input(conn);
-	settle(conn);
+	connection_settle(conn);
 }
 
 static void pipe_ready(struct watch *pipe, uint32_t events)
@@ -295,13 +322,15 @@ static void pipe_ready(struct watch *pipe, uint32_t events)
 
 	if (events & (EPOLLHUP | EPOLLERR))
 		end_now(conn, ending_closed);
+	else if (conn->awaits_admission)
+		conn->protocol->admitted(conn);
 	if (events & EPOLLOUT)
 		check_input(conn, backlog_flush(&conn->to_pipe, pipe->fd));
 	if ((events & EPOLLIN) && wants_output(conn))
 		move_output(conn);
 	if (events & EPOLLPRI)
 		answer_inquiry(conn);
-	settle(conn);
+	connection_settle(conn);
 }
 
 static void poll_for_ack(struct timer *timer)
@@ -309,19 +338,23 @@ static void poll_for_ack(struct timer *timer)
 	struct connection *conn = container_of(timer, struct connection, ack_timer);
 
 	await_ack(conn, 0);
-	settle(conn);
+	connection_settle(conn);
 }
 
 int connection_open(struct endpoint *endpoint, const struct stream_settings *settings, int fd,
 		    uint32_t serial, const struct kxs_addr *peer)
 {
-	struct connection *conn = calloc(1, sizeof(*conn));
-	uint8_t greeting[FRAMING_GREETING_MAX];
-	size_t len;
+	const struct protocol *protocol = settings->protocol;
+	struct connection *conn = calloc(1, protocol->size);
 
 	if (!conn)
 		return ENOMEM;
-	conn->pipe.fd = pipe_attach(endpoint, serial, peer);
+	conn->pipe.fd = pipe_attach(endpoint, &(struct kxs_attach_args){
+		.flags = protocol->greets ? KXS_ATTACH_HANDSHAKE : 0,
+		.serial = serial,
+		.addr = *peer,
+		.tag = fd,
+	});
 	if (conn->pipe.fd < 0) {
 		int error = errno;
 
@@ -331,16 +364,17 @@ int connection_open(struct endpoint *endpoint, const struct stream_settings *set
 	conn->pipe.ready = pipe_ready;
 	conn->socket = (struct watch){ .fd = fd, .ready = socket_ready };
 	conn->bridge = endpoint->bridge;
-	conn->framing = settings->framing;
+	conn->protocol = protocol;
+	conn->profile = profile_get(settings->profile);
+	conn->addr = *peer;
+	conn->dialled = serial;
 	conn->tcp = settings->tcp;
 	conn->buffers = settings->buffers;
 	buffers_set_connected(&conn->buffers, fd);
 	timer_init(&conn->ack_timer, poll_for_ack);
 	task_add(&conn->bridge->loop, &conn->task, destroy);
 
-	len = conn->framing->greet(&conn->decoder, settings->type, &settings->identity, greeting);
-	check_output(conn, backlog_write(&conn->to_socket, fd, greeting, len));
-	start_if_greeted(conn);
-	settle(conn);
+	protocol->open(conn, settings);
+	connection_settle(conn);
 	return 0;
 }

@@ -17,6 +17,7 @@
 struct naming {
 	bool awaited;			/* the current try has no address yet */
 	bool has_spare;
+	bool found_for_rdma;		/* the target also serves the try that follows */
 	struct lookup_result spare;	/* came too late for its own try: serves the next */
 	struct address_set tried;	/* in this round through the name's addresses */
 };
@@ -25,6 +26,7 @@ struct dialler {
 	struct endpoint endpoint;
 	enum scheme scheme;
 	uint32_t serial;
+	bool only_looks_up;		/* the try is the module's own, on RDMA */
 	struct watch socket;		/* while connect() is under way */
 	struct kxs_addr source, target;
 	struct stream_settings settings;
@@ -120,6 +122,8 @@ static int start_connect(struct dialler *dialler)
 	int fd = open_stream(&dialler->settings, to.any.sa_family);
 
 	dialler->socket.fd = fd;
+	if (fd >= 0 && dialler->source.port)
+		setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	if (fd < 0 || (dialler->source.family && bind(fd, &from.any, from.len)) ||
 	    (connect(fd, &to.any, to.len) && errno != EINPROGRESS))
 		return errno;
@@ -132,6 +136,32 @@ static void dial(struct dialler *dialler)
 
 	if (error)
 		fail_try(dialler, error);
+}
+
+static bool suits_rdma(const struct stream_profile *profile, const struct kxs_addr *addr)
+{
+	return !addr_is_loopback(addr) &&
+	       addr_in_ranges(addr, profile->rdma_ranges, profile->rdma_range_count);
+}
+
+static void offer_to_rdma(struct dialler *dialler)
+{
+	bool suits = suits_rdma(dialler->settings.profile, &dialler->target);
+
+	answer(dialler, suits ? (struct ending){ .cause = KXS_CAUSE_NONE } : ending_closed);
+}
+
+static void dial_named(struct dialler *dialler)
+{
+	dialler->naming->found_for_rdma = dialler->only_looks_up;
+	if (dialler->only_looks_up) {
+		offer_to_rdma(dialler);
+		return;
+	}
+	/* Also for tcp://, so that a timeout is put down to this address, not the name. */
+	answer(dialler, (struct ending){ .cause = KXS_CAUSE_NONE });
+	if (dialler->scheme != SCHEME_RDMA)
+		dial(dialler);
 }
 
 static bool contains(const struct address_set *set, const struct kxs_addr *addr)
@@ -165,10 +195,7 @@ static void dial_found(struct dialler *dialler, const struct lookup_result *resu
 	if (result->found.count) {
 		dialler->target = next_untried(&dialler->naming->tried, &result->found);
 		dialler->target.port = port;
-		/* Also for tcp://, so that a timeout is put down to this address, not the name. */
-		answer(dialler, (struct ending){ .cause = KXS_CAUSE_NONE });
-		if (dialler->scheme != SCHEME_RDMA)
-			dial(dialler);
+		dial_named(dialler);
 		return;
 	}
 	dialler->target = (struct kxs_addr){ .port = port };
@@ -190,19 +217,23 @@ static void lookup_done(struct lookup_client *client, const struct lookup_result
 	}
 }
 
-static void dialler_try(struct endpoint *endpoint, uint32_t serial)
+static void dialler_try(struct endpoint *endpoint, const struct kxs_order *order)
 {
 	struct dialler *dialler = to_dialler(endpoint);
 	struct naming *naming = dialler->naming;
 
 	dialler_cancel(endpoint);
-	dialler->serial = serial;
+	dialler->serial = order->serial;
+	dialler->only_looks_up = order->type == KXS_ORDER_LOOK_UP;
 	if (!naming) {
-		dial(dialler);
+		(dialler->only_looks_up ? offer_to_rdma : dial)(dialler);
+	} else if (naming->found_for_rdma && !dialler->only_looks_up) {
+		dial_named(dialler);
 	} else if (naming->has_spare) {
 		naming->has_spare = false;
 		dial_found(dialler, &naming->spare);
 	} else {
+		naming->found_for_rdma = false;
 		naming->awaited = true;
 		if (list_empty(&dialler->lookup.link))
 			lookup_start(endpoint->bridge, &dialler->lookup, dialler->name,
@@ -216,6 +247,7 @@ static void dialler_free(struct endpoint *endpoint)
 
 	dialler_cancel(endpoint);
 	list_remove(&dialler->lookup.link);
+	profile_put(dialler->settings.profile);
 	free(dialler->naming);
 	free(dialler);
 }
@@ -226,6 +258,16 @@ static const struct endpoint_ops dialler_ops = {
 	.free = dialler_free,
 };
 
+static bool may_use_rdma(const struct endpoint_request *request)
+{
+	const struct stream_profile *profile = request->profile;
+
+	if (request->spec.scheme != SCHEME_TCP || !profile || !profile->rdma_range_count ||
+	    request->args.source.port)
+		return false;
+	return request->spec.host.kind == HOST_NAMED || suits_rdma(profile, &request->args.addr);
+}
+
 int bridge_dial(struct endpoint_request *request)
 {
 	struct kxs_bridge *bridge = bridge_get(request->socket);
@@ -233,12 +275,16 @@ int bridge_dial(struct endpoint_request *request)
 	struct stream_settings settings;
 	struct dialler *dialler;
 
-	if (!bridge || read_stream_settings(request->socket, spec->scheme == SCHEME_TCP, &settings))
+	if (!bridge || read_stream_settings(request, &settings))
 		return -1;
 	request->args.buffer_bytes = settings.buffers.bytes;
+	if (may_use_rdma(request))
+		request->args.flags |= KXS_ENDPOINT_RDMA_FIRST;
 	dialler = malloc(sizeof(*dialler));
-	if (!dialler)
+	if (!dialler) {
+		profile_put(settings.profile);
 		return kxs_fail(ENOMEM);
+	}
 	*dialler = (struct dialler){
 		.endpoint = { .ops = &dialler_ops, .bridge = bridge },
 		.scheme = spec->scheme,
@@ -255,7 +301,7 @@ int bridge_dial(struct endpoint_request *request)
 	if (spec->host.kind == HOST_NAMED) {
 		dialler->naming = calloc(1, sizeof(*dialler->naming));
 		if (!dialler->naming) {
-			free(dialler);
+			dialler_free(&dialler->endpoint);
 			return kxs_fail(ENOMEM);
 		}
 	}

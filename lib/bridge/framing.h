@@ -10,13 +10,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <xs/kxs_uapi.h>
+
+#include "lib/base/part.h"
 
 /* The most output that @len bytes of input can give. */
 #define FRAMING_ENCODED_MAX(len)	((len) + (len) / 32 + 8)
 #define FRAMING_DECODED_MAX(len)	(3 * (len) + 8)
 #define FRAMING_GREETING_MAX		(KXS_IDENTITY_MAX + 10)
+
+#define ZMTP_SIGNATURE_END		0x7f
 
 struct identity {
 	uint8_t len;
@@ -35,6 +40,7 @@ struct decoder {
 	bool more;
 	bool awaits_greeting;	/* peer is not yet complete */
 	bool checks_opening;	/* the connection's first two bytes are yet to be checked */
+	bool may_be_zmtp;	/* its first frame is a long one, and under way */
 	uint8_t header_len;
 	uint8_t carry_len;
 	uint8_t header[10];
@@ -61,9 +67,50 @@ static inline size_t padded(size_t len)
 	return (len + 3) & ~(size_t)3;
 }
 
+/* Adds to the part stream @len bytes of a body, which body_left no longer counts. */
+static inline void decoder_take_body(struct decoder *decoder, const uint8_t *wire, size_t len,
+				     uint8_t **out)
+{
+	size_t total = decoder->carry_len + len, odd = total % 4;
+	uint8_t *body = *out;
+
+	memcpy(mempcpy(body, decoder->carry, decoder->carry_len), wire, len);
+	if (decoder->body_left) {
+		memcpy(decoder->carry, body + total - odd, odd);
+		decoder->carry_len = odd;
+		*out += total - odd;
+	} else {
+		memset(body + total, 0, padded(total) - total);
+		decoder->carry_len = 0;
+		*out += padded(total);
+	}
+}
+
 static inline bool decoder_between_messages(const struct decoder *decoder)
 {
 	return !decoder->header_len && !decoder->body_left && !decoder->more;
+}
+
+/* Frames the next part at @parts, or as much of it as lies before @end. Returns what follows. */
+static inline const uint8_t *encode_part(struct encoder *at, const uint8_t *parts,
+					 const uint8_t *end, uint8_t **out,
+					 uint8_t *put_header(uint8_t *out, size_t len, bool more))
+{
+	size_t len;
+
+	if (!at->body_left) {
+		uint32_t header = kxs_part_header(parts);
+
+		parts += KXS_PART_HEADER;
+		at->body_left = header & KXS_PART_LEN;
+		at->more = header & KXS_PART_MORE;
+		*out = put_header(*out, at->body_left, at->more);
+	}
+	len = MIN(at->body_left, (size_t)(end - parts));
+	kxs_copy(*out, parts, len);
+	*out += len;
+	at->body_left -= len;
+	return parts + padded(len);
 }
 
 #endif

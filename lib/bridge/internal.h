@@ -4,6 +4,7 @@
 #define KXS_BRIDGE_INTERNAL_H
 
 #include "bridge.h"
+#include "buffer.h"
 #include "framing.h"
 #include "loop.h"
 
@@ -16,9 +17,11 @@ struct kxs_bridge {
 	uint32_t features;	/* the module's */
 	struct list closable;	/* the endpoints that have a close op */
 	struct list lookups;
+	unsigned int zap_requests, stalled_peers;
 	/* Shared, so that a connection holds no buffer unless it is held up. */
 	uint8_t input[BRIDGE_CHUNK];
 	uint8_t output[FRAMING_DECODED_MAX(BRIDGE_CHUNK)];
+	struct buffer wire, parts;	/* ZMTP's output, which has no such bound */
 };
 
 /* The head of each kind of endpoint. Its address is its cookie. */
@@ -35,8 +38,8 @@ struct endpoint {
 struct endpoint_ops {
 	/* The module has the endpoint. Returns 0, or an errno that undoes it. */
 	int (*start)(struct endpoint *endpoint);
-	/* KXS_ORDER_TRY and KXS_ORDER_CANCEL. */
-	void (*try)(struct endpoint *endpoint, uint32_t serial);
+	/* KXS_ORDER_TRY or KXS_ORDER_LOOK_UP, and KXS_ORDER_CANCEL. */
+	void (*try)(struct endpoint *endpoint, const struct kxs_order *order);
 	void (*cancel)(struct endpoint *endpoint);
 	/* The program is done with it: give its address up now. Called at most once. */
 	void (*close)(struct endpoint *endpoint);

@@ -75,6 +75,15 @@ static int remove_if_stale(const struct socket_address *address)
 	return unlink(path) && errno != ENOENT ? bind_failed(errno) : 0;
 }
 
+void ipc_path_vacate(const char *path)
+{
+	struct stat file;
+
+	if (path[0] != IPC_ABSTRACT && !lstat(path, &file) &&
+	    (S_ISSOCK(file.st_mode) || (S_ISREG(file.st_mode) && !file.st_size)))
+		unlink(path);
+}
+
 int ipc_path_bind(struct ipc_path *owned, int fd, const char *path)
 {
 	struct socket_address address = sockaddr_from_path(path);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The file behind an ipc:// listener. No file is ever deleted but a dead socket, or our own. */
+/* The file behind an ipc:// listener. Unasked, only a dead socket or our own is deleted. */
 #ifndef KXS_BRIDGE_IPC_PATH_H
 #define KXS_BRIDGE_IPC_PATH_H
 
@@ -17,6 +17,8 @@ struct ipc_path {
 int ipc_path_pick(char path[IPC_PATH_SIZE]);
 int ipc_path_bind(struct ipc_path *owned, int fd, const char *path);
 
+/* Deletes any socket or empty file there. One with content stays, and fails the bind. */
+void ipc_path_vacate(const char *path);
 /* Call it while the socket is still open, which keeps its inode number from being reused. */
 void ipc_path_release(struct ipc_path *owned);
 

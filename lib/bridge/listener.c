@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Bound tcp:// and ipc:// endpoints. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,16 @@ static void drop_accepted(struct listener *listener)
 	listener->accepted_fd = -1;
 }
 
+static bool is_allowed(const struct stream_profile *profile, int fd)
+{
+	return !profile || !profile->allows || profile->allows(profile, fd);
+}
+
+static bool is_adopted(const struct listener *listener)
+{
+	return listener->settings.profile && listener->settings.profile->adopts;
+}
+
 static int accept_one(struct listener *listener)
 {
 	struct socket_address from = { .len = sizeof(from.local) };
@@ -51,6 +62,10 @@ static int accept_one(struct listener *listener)
 		if (listener->accepted_fd < 0)
 			return errno;
 		listener->accepted_from = addr_from_sockaddr(&from.any);
+		if (!is_allowed(listener->settings.profile, listener->accepted_fd)) {
+			drop_accepted(listener);
+			return 0;
+		}
 	}
 
 	error = connection_open(&listener->endpoint, &listener->settings, listener->accepted_fd, 0,
@@ -103,7 +118,7 @@ static void listener_close(struct endpoint *endpoint)
 	drop_accepted(listener);
 	ipc_path_release(&listener->path);
 	/* This frees the port even while a forked child has a copy of the fd. */
-	if (listener->socket.fd >= 0)
+	if (listener->socket.fd >= 0 && !is_adopted(listener))
 		shutdown(listener->socket.fd, SHUT_RDWR);
 	watch_close(&endpoint->bridge->loop, &listener->socket);
 }
@@ -111,6 +126,7 @@ static void listener_close(struct endpoint *endpoint)
 static void listener_free(struct endpoint *endpoint)
 {
 	listener_close(endpoint);
+	profile_put(to_listener(endpoint)->settings.profile);
 	free(to_listener(endpoint));
 }
 
@@ -154,20 +170,42 @@ static int bind_ipc(struct listener *listener, struct endpoint_request *request)
 
 	if (!strcmp(path, IPC_ANY_PATH) && ipc_path_pick(path))
 		return -1;
+	if (request->profile && request->profile->replaces_path)
+		ipc_path_vacate(path);
 	listener->socket.fd = open_stream(&listener->settings, AF_UNIX);
 	if (listener->socket.fd < 0)
 		return kxs_fail(errno);
 	return ipc_path_bind(&listener->path, listener->socket.fd, path);
 }
 
+/* Whoever made the socket may still hold it too, so it is never shut down. */
+static int adopt(struct listener *listener, struct endpoint_request *request)
+{
+	int fd = request->profile->listening_fd, listens = 0;
+	struct kxs_addr addr = addr_of_socket(fd);
+
+	if (getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){ sizeof(listens) }) ||
+	    !listens || listener->settings.tcp != !!addr.family)
+		return kxs_fail_because(EINVAL,
+					"That fd is not a listening socket of this transport");
+	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+	listener->socket.fd = fd;
+	if (!listener->settings.tcp)
+		return 0;
+	tune_tcp(&listener->settings, fd, addr.family);
+	request->args.addr = addr;
+	return note_chosen_port(&request->args, fd);
+}
+
 static int open_listener(struct listener *listener, struct endpoint_request *request)
 {
-	bool tcp = request->spec.scheme == SCHEME_TCP;
-
-	if (read_stream_settings(request->socket, tcp, &listener->settings) ||
-	    (tcp ? bind_tcp(listener, request) : bind_ipc(listener, request)))
+	if (read_stream_settings(request, &listener->settings))
 		return -1;
 	request->args.buffer_bytes = listener->settings.buffers.bytes;
+	if (is_adopted(listener))
+		return adopt(listener, request);
+	if (listener->settings.tcp ? bind_tcp(listener, request) : bind_ipc(listener, request))
+		return -1;
 	return listen(listener->socket.fd, listener->settings.backlog) ? kxs_fail(errno) : 0;
 }
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "lib/base/thread.h"
 #include "loop.h"
 
 struct loop_call {
@@ -124,19 +124,6 @@ static void *run(void *arg)
 	return NULL;
 }
 
-/* With every signal blocked: they are the program's. */
-static int start_thread(struct loop *loop)
-{
-	sigset_t all, before;
-	int error;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&loop->thread, NULL, run, loop);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return error;
-}
-
 static void close_fds(struct loop *loop)
 {
 	watch_close(loop, &loop->doorbell);
@@ -157,7 +144,7 @@ int loop_start(struct loop *loop)
 
 	error = loop->doorbell.fd < 0 ? errno : watch_set(loop, &loop->doorbell, EPOLLIN);
 	if (!error)
-		error = start_thread(loop);
+		error = kxs_thread_start(&loop->thread, run, loop);
 	if (error)
 		close_fds(loop);
 	return error;

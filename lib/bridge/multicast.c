@@ -35,6 +35,11 @@ static const struct multicast_plugin *load_plugin(void)
 	return NULL;
 }
 
+bool bridge_has_multicast(void)
+{
+	return load_plugin();
+}
+
 static void channel_readable(struct watch *readable, uint32_t events UNUSED)
 {
 	struct multicast *multicast = container_of(readable, struct multicast, readable);

@@ -5,12 +5,15 @@
 
 #include "buffers.h"
 #include "framing.h"
+#include "profile.h"
 
-struct bridge_socket;
+struct endpoint_request;
 
 /* For tcp:// and ipc://. */
 struct stream_settings {
-	const struct framing *framing;
+	const struct protocol *protocol;
+	struct stream_profile *profile;	/* a reference; NULL for Crossroads' framing */
+	uint32_t max_part;
 	enum kxs_type type;
 	bool tcp;
 	struct buffers buffers;
@@ -20,10 +23,10 @@ struct stream_settings {
 };
 
 /* Returns 0, or -1 with errno set. */
-int read_stream_settings(const struct bridge_socket *socket, bool tcp,
-			 struct stream_settings *settings);
+int read_stream_settings(const struct endpoint_request *request, struct stream_settings *settings);
 
 /* A new non-blocking socket that has the settings; or -1 with errno set. */
 int open_stream(const struct stream_settings *settings, int family);
+void tune_tcp(const struct stream_settings *settings, int fd, int family);
 
 #endif

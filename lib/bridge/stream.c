@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
+#include <arpa/inet.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -40,4 +43,17 @@ int stream_take_error(int fd)
 
 	getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
 	return error;
+}
+
+void stream_peer_address(int fd, const struct kxs_addr *addr, char text[STREAM_ADDRESS_MAX])
+{
+	struct ucred peer;
+
+	if (addr->family)
+		inet_ntop(addr->family, addr->bytes, text, STREAM_ADDRESS_MAX);
+	else if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }))
+		strcpy(text, "localhost");
+	else
+		snprintf(text, STREAM_ADDRESS_MAX, "localhost:%u:%u:%d", peer.uid, peer.gid,
+			 peer.pid);
 }

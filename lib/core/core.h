@@ -17,7 +17,8 @@ enum kxs_io_flag {
 enum kxs_poll_event {
 	KXS_POLLIN = 1,
 	KXS_POLLOUT = 2,
-	KXS_POLLERR = 4
+	KXS_POLLERR = 4,
+	KXS_POLLPRI = 8		/* ZeroMQ's alone, and only for an fd */
 };
 
 struct kxs_poll_item {
@@ -33,6 +34,18 @@ int kxs_context_term(void *context);
 
 void *kxs_socket_open(void *context, int type);
 int kxs_socket_close(void *socket);
+
+/* All that a bind or a connect can be told. */
+struct kxs_endpoint_call {
+	const char *text;
+	bool bind;
+	struct stream_profile *profile;	/* or NULL. With one, a tcp:// bind goes by its address */
+	uint32_t leader;		/* as in struct kxs_endpoint_args */
+};
+
+/* Returns the module's ID of the endpoint, which the second takes with KXS_SHUTDOWN_*. */
+int kxs_endpoint_add(struct kxs_socket *socket, const struct kxs_endpoint_call *call);
+int kxs_endpoint_remove(struct kxs_socket *socket, uint32_t id, uint32_t flags);
 
 /* The first two return the ID that the third takes, or 0 for inproc://. */
 int kxs_bind(void *socket, const char *endpoint);
@@ -59,5 +72,7 @@ int kxs_poll(struct kxs_poll_item *items, int count, int timeout);
  */
 int kxs_socket_hint_fd(struct kxs_socket *socket);
 int kxs_socket_events(struct kxs_socket *socket);
+/* After EAGAIN. If this clears the fd, the call must look again: it may have missed a change. */
+bool kxs_hint_cleared(const struct kxs_socket *socket);
 
 #endif

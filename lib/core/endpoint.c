@@ -5,6 +5,7 @@
 
 #include "lib/base/cancel_state.h"
 #include "lib/bridge/bridge.h"
+#include "lib/net/address.h"
 #include "lib/net/endpoint_resolve.h"
 #include "core.h"
 #include "names.h"
@@ -33,6 +34,7 @@ static int resolve(struct endpoint_request *request)
 	int ipv4_only;
 
 	if (kxs_get_int_option(request->socket->fd, KXS_OPT_IPV4ONLY, &ipv4_only) ||
+	    (request->profile && endpoint_resolve_source(spec, ipv4_only)) ||
 	    endpoint_resolve(spec, ipv4_only))
 		return -1;
 	if (spec->bind || spec->host.kind == HOST_NUMERIC)
@@ -41,7 +43,12 @@ static int resolve(struct endpoint_request *request)
 		request->args.flags = KXS_ENDPOINT_LOOKUP;
 	request->args.addr.port = spec->port;
 	request->args.source = spec->source.addr;
-	if (!spec->port)
+	if (request->profile && spec->source.addr.family)
+		request->args.source.port = request->profile->source_port;
+	if (request->profile && spec->bind && spec->scheme == SCHEME_TCP)
+		addr_format(&request->args.addr, request->args.text + strlen("tcp://"),
+			    ADDR_TEXT_MAX);
+	else if (!spec->port)
 		endpoint_make_dialable(spec, request->args.text);
 	return 0;
 }
@@ -90,22 +97,23 @@ static int (*const transports[SCHEME_COUNT])(struct endpoint_request *) = {
 	[SCHEME_EPGM] = bridge_multicast,
 };
 
-static int add_endpoint(void *handle, const char *text, bool bind)
+int kxs_endpoint_add(struct kxs_socket *socket, const struct kxs_endpoint_call *call)
 {
-	struct kxs_socket *socket = kxs_socket_get(handle);
 	struct endpoint_request request = {
-		.args = { .size = sizeof(request.args), .transport = KXS_TRANSPORT_USER },
+		.socket = &socket->bridge,
+		.profile = call->profile,
+		.args = {
+			.size = sizeof(request.args),
+			.transport = KXS_TRANSPORT_USER,
+			.leader = call->leader,
+		},
 	};
-	const struct parse_error *wrong;
+	const struct parse_error *wrong = endpoint_parse(call->text, call->bind, &request.spec);
 	int state, failed;
 
-	if (!socket)
-		return -1;
-	request.socket = &socket->bridge;
-	wrong = endpoint_parse(text, bind, &request.spec);
 	if (wrong)
 		return kxs_fail_because(wrong->error, wrong->text);
-	strcpy(request.args.text, text);
+	strcpy(request.args.text, call->text);
 
 	state = cancel_disable();
 	failed = transports[request.spec.scheme](&request);
@@ -114,10 +122,19 @@ static int add_endpoint(void *handle, const char *text, bool bind)
 		return kxs_fail_because(errno, kxs_cause_advice(request.args.cause));
 	if (failed)
 		return -1;
-	if (request.spec.scheme != SCHEME_INPROC)
-		return request.args.id;
-	socket->inproc_id = request.args.id;
-	return 0;
+	if (request.spec.scheme == SCHEME_INPROC)
+		socket->inproc_id = request.args.id;
+	return request.args.id;
+}
+
+static int add_endpoint(void *handle, const char *text, bool bind)
+{
+	struct kxs_socket *socket = kxs_socket_get(handle);
+	int id = socket ? kxs_endpoint_add(socket, &(struct kxs_endpoint_call){
+		.text = text, .bind = bind,
+	}) : -1;
+
+	return id >= KXS_INPROC_ID_BASE ? 0 : id;
 }
 
 int kxs_bind(void *socket, const char *endpoint)
@@ -130,9 +147,9 @@ int kxs_connect(void *socket, const char *endpoint)
 	return add_endpoint(socket, endpoint, false);
 }
 
-static int remove_endpoint(struct kxs_socket *socket, int id)
+int kxs_endpoint_remove(struct kxs_socket *socket, uint32_t id, uint32_t flags)
 {
-	struct kxs_shutdown_args args = { .size = sizeof(args), .id = id };
+	struct kxs_shutdown_args args = { .size = sizeof(args), .flags = flags, .id = id };
 
 	if (!kxs_ioctl(socket->fd, KXS_IOC_SHUTDOWN, &args)) {
 		bridge_close_endpoint(&socket->bridge, id);
@@ -154,7 +171,7 @@ int kxs_shutdown(void *handle, int id)
 	if (id <= 0)
 		return kxs_fail_because(ENOTSUP, "An inproc:// endpoint cannot be shut down");
 	state = cancel_disable();
-	result = remove_endpoint(socket, id);
+	result = kxs_endpoint_remove(socket, id, 0);
 	cancel_restore(state);
 	return result;
 }

@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "lib/base/cancel_state.h"
 #include "core.h"
 
 int kxs_socket_hint_fd(struct kxs_socket *socket)
@@ -22,6 +23,21 @@ int kxs_socket_hint_fd(struct kxs_socket *socket)
 	}
 	socket->hint_fd = fd;
 	return fd;
+}
+
+bool kxs_hint_cleared(const struct kxs_socket *socket)
+{
+	int state;
+	eventfd_t signals;
+	bool cleared;
+
+	if (errno != EAGAIN || !socket->clears_hint || socket->hint_fd < 0)
+		return false;
+	state = cancel_disable();
+	cleared = !eventfd_read(socket->hint_fd, &signals);
+	cancel_restore(state);
+	errno = EAGAIN;
+	return cleared;
 }
 
 int kxs_socket_events(struct kxs_socket *socket)

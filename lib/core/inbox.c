@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <sys/param.h>
 
+#include "core.h"
 #include "inbox.h"
 #include "ring.h"
 
@@ -96,9 +97,11 @@ int kxs_inbox_ask(struct kxs_socket *socket, void *data, size_t len, uint32_t fl
 		.part_len = NOTHING_YET,
 	};
 	kxs_burst_end(socket);
-	if (flags & KXS_IO_DONTWAIT)
-		return kxs_ioctl(socket->fd, KXS_IOC_RECV, args);
-	return ask_and_wait(socket, args);
+	if (!(flags & KXS_IO_DONTWAIT))
+		return ask_and_wait(socket, args);
+	if (!kxs_ioctl(socket->fd, KXS_IOC_RECV, args))
+		return 0;
+	return kxs_hint_cleared(socket) ? kxs_ioctl(socket->fd, KXS_IOC_RECV, args) : -1;
 }
 
 int kxs_inbox_fetch(struct kxs_socket *socket, uint32_t flags)

@@ -38,6 +38,10 @@ static const char *const advice[] = {
 	[KXS_CAUSE_CLOSED] = "the socket or its endpoint was closed",
 	[KXS_CAUSE_EXITED] = "the program exited or was killed with its socket open",
 	[KXS_CAUSE_MTU] = "the MTUs differ: give both interfaces the same",
+	[KXS_CAUSE_FRAMING] =
+		"one side speaks ZeroMQ's ZMTP and the other does not: set KXS_ZMTP, or kxscat's --zmtp",
+	[KXS_CAUSE_MECHANISM] = "the security mechanisms differ: give both sides the same",
+	[KXS_CAUSE_NOT_AUTHORIZED] = "not authorized by the ZAP handler",
 	[KXS_CAUSE_FOREIGN] = "a foreign program, not kxs, owns that port",
 	[KXS_CAUSE_NO_REASON] = "no reason given: the listener may have gone away",
 	[KXS_CAUSE_NO_LISTENER] =

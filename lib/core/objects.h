@@ -97,7 +97,10 @@ struct kxs_socket {
 	uint32_t map_size;
 	uint32_t inproc_id;		/* of the latest inproc:// endpoint, or 0 */
 	int hint_fd;			/* -1 until kxs_socket_hint_fd() */
+	bool clears_hint;		/* so does a call that would have to wait */
+	bool two_parts;			/* whatever the flags, a second part ends a message */
 	struct kxs_filter *filter;	/* or NULL */
+	void *api_data;			/* the front end's own */
 	struct bridge_socket bridge;
 };
 

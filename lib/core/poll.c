@@ -32,13 +32,15 @@ static int evident_events(struct kxs_socket *socket, int events)
 
 static short to_poll(int events)
 {
-	return (events & KXS_POLLIN ? POLLIN : 0) | (events & KXS_POLLOUT ? POLLOUT : 0);
+	return (events & KXS_POLLIN ? POLLIN : 0) | (events & KXS_POLLOUT ? POLLOUT : 0) |
+	       (events & KXS_POLLPRI ? POLLPRI : 0);
 }
 
 static short from_poll(int revents)
 {
 	return (revents & POLLIN ? KXS_POLLIN : 0) | (revents & POLLOUT ? KXS_POLLOUT : 0) |
-	       (revents & ~(POLLIN | POLLOUT) ? KXS_POLLERR : 0);
+	       (revents & POLLPRI ? KXS_POLLPRI : 0) |
+	       (revents & ~(POLLIN | POLLOUT | POLLPRI) ? KXS_POLLERR : 0);
 }
 
 /* Fills in @fds and the evident revents. Returns how many items have some, or -1. */

@@ -49,7 +49,7 @@ static int check_limits(const struct kxs_socket *socket, size_t len, bool more)
 
 	if (len > KXS_PART_LEN || gather->bytes + len > load_acquire(&socket->control->max_bytes))
 		return kxs_fail_because(EMSGSIZE,
-					"The message is past the module's max_message_bytes, or too large for max_user_bytes or the memory cgroup");
+			"The message is past the module's max_message_bytes, or too large for max_user_bytes or the memory cgroup");
 	if (gather->parts + more >= load_acquire(&socket->control->max_parts))
 		return kxs_fail_because(EMSGSIZE,
 					"The message is past the module's max_message_parts");
@@ -70,6 +70,8 @@ static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len
 	/* This is the one call that may lower the grant. */
 	socket->tx.count_limit = socket->tx.count;
 	if (!kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
+		return 0;
+	if (kxs_hint_cleared(socket) && !kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
 		return 0;
 	if ((errno != EAGAIN && errno != ENOBUFS) || (flags & KXS_IO_DONTWAIT))
 		return -1;
@@ -99,12 +101,15 @@ static bool send_by_ring(struct kxs_socket *socket, const void *data, size_t len
 }
 
 /* Only a message's first part may wait or be turned away, so it secures room for all. */
-static int secure_room(struct kxs_socket *socket, uint32_t io_flags)
+static int secure_room(struct kxs_socket *socket, const void *data, size_t len, uint32_t io_flags)
 {
 	if (socket->abilities & KXS_SINGLE_PART)
 		return kxs_fail_because(EINVAL, "This type of socket sends messages of one part");
 	if (kxs_tx_reserve(socket, KXS_PART_HEADER))
 		return 0;
+	if (kxs_state(socket) & KXS_STATE_CHECKS)
+		return send_by_ioctl(socket, data, MIN(len, KXS_TOPIC_MAX),
+				     io_flags | KXS_SEND_FIRST);
 	return send_by_ioctl(socket, NULL, 0, io_flags | KXS_SEND_PROBE);
 }
 
@@ -113,10 +118,12 @@ static int send_part(struct kxs_socket *socket, const void *data, size_t len, in
 	uint32_t io_flags = flags & KXS_DONTWAIT ? KXS_IO_DONTWAIT : 0;
 	struct kxs_gather *gather = &socket->tx.gather;
 
+	if (unlikely(socket->two_parts) && gather->parts)
+		flags &= ~KXS_SNDMORE;
 	if (check_limits(socket, len, flags & KXS_SNDMORE))
 		return -1;
 	if (flags & KXS_SNDMORE) {
-		if (!gather->parts && secure_room(socket, io_flags))
+		if (!gather->parts && secure_room(socket, data, len, io_flags))
 			return -1;
 		return gather_part(gather, data, len);
 	}

@@ -25,6 +25,13 @@ struct kxs_socket *kxs_socket_get(void *handle)
 	return socket;
 }
 
+int kxs_fd(void *handle)
+{
+	const struct kxs_socket *socket = kxs_socket_get(handle);
+
+	return socket ? socket->fd : -1;
+}
+
 static int map_rings(struct kxs_socket *socket, const struct kxs_socket_args *args)
 {
 	void *map = mmap(NULL, args->map_size, PROT_READ | PROT_WRITE, MAP_SHARED, socket->fd, 0);
@@ -76,7 +83,9 @@ static int open_socket(struct kxs_socket *socket, struct kxs_context *context, i
 	socket->type = type;
 	socket->abilities = args.abilities;
 	socket->hint_fd = -1;
-	socket->bridge = (struct bridge_socket){ &context->bridge, socket->fd, type };
+	socket->bridge = (struct bridge_socket){
+		&context->bridge, socket->fd, type, socket->control->max_bytes,
+	};
 	socket->tx.epoch = UINT64_MAX;
 	kxs_msg_init(&socket->rx.bounce);
 	kxs_handle_publish(socket, KXS_MAGIC_SOCKET);

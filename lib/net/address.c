@@ -87,3 +87,32 @@ void addr_format(const struct kxs_addr *addr, char *text, size_t size)
 	else
 		snprintf(text, size, "[%s]:%u", host, addr->port);
 }
+
+bool addr_is_loopback(const struct kxs_addr *addr)
+{
+	if (addr->family == AF_INET)
+		return addr->bytes[0] == IN_LOOPBACKNET;
+	return !memcmp(addr->bytes, &in6addr_loopback, sizeof(addr->bytes));
+}
+
+bool addr_is_wildcard(const struct kxs_addr *addr)
+{
+	return !memcmp(addr->bytes, &in6addr_any, sizeof(addr->bytes));
+}
+
+static bool in_range(const struct kxs_addr *addr, const struct kxs_range *range)
+{
+	unsigned int bytes = range->prefix_len / 8, bits = range->prefix_len % 8;
+
+	return addr->family == range->addr.family &&
+	       !memcmp(addr->bytes, range->addr.bytes, bytes) &&
+	       (!bits || !((addr->bytes[bytes] ^ range->addr.bytes[bytes]) >> (8 - bits)));
+}
+
+bool addr_in_ranges(const struct kxs_addr *addr, const struct kxs_range *ranges, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (in_range(addr, &ranges[i]))
+			return true;
+	return false;
+}

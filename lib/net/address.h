@@ -4,6 +4,7 @@
 #define KXS_ADDRESS_H
 
 #include <netinet/in.h>
+#include <stdbool.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -26,6 +27,11 @@ struct kxs_addr addr_from_sockaddr(const struct sockaddr *address);
 struct kxs_addr addr_of_socket(int fd);
 
 struct socket_address sockaddr_from_addr(const struct kxs_addr *addr);
+
+bool addr_is_loopback(const struct kxs_addr *addr);
+bool addr_is_wildcard(const struct kxs_addr *addr);
+bool addr_in_ranges(const struct kxs_addr *addr, const struct kxs_range *ranges,
+		    unsigned int count);
 
 #define ADDR_TEXT_MAX sizeof("[ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255%4294967295]:65535")
 

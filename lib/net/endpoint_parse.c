@@ -41,6 +41,8 @@ static const struct parse_error bad_form = {
 	EINVAL, "A multicast endpoint has the form INTERFACE;GROUP:PORT"
 }, bad_range = {
 	EINVAL, "A range has the form ADDRESS or ADDRESS/BITS, with a numeric address"
+}, many_ranges = {
+	ENOSPC, "There may be at most 64 ranges"
 };
 
 static bool made_of(const char *text, const char *letters)
@@ -210,5 +212,24 @@ const struct parse_error *range_parse(const char *text, struct kxs_range *range)
 	if (bits < 0)
 		return &bad_range;
 	*range = (struct kxs_range){ .addr = host.addr, .prefix_len = bits };
+	return NULL;
+}
+
+const struct parse_error *ranges_parse(const char *text, struct kxs_range *ranges,
+				       unsigned int *count)
+{
+	static const char separators[] = ", \t\r\n";
+
+	for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+		size_t len = strcspn(text, separators);
+		char word[HOST_NAME_SIZE] = "";
+
+		if (*count == KXS_RANGES_MAX)
+			return &many_ranges;
+		if (len >= sizeof(word) || range_parse(memcpy(word, text, len), &ranges[*count]))
+			return &bad_range;
+		++*count;
+		text += len;
+	}
 	return NULL;
 }

@@ -13,6 +13,9 @@
 #define IPC_ANY_PATH	"*"
 #define IPC_ABSTRACT	'@'	/* starts a name that is no file */
 
+/* How kxsrun hands its --rdma ranges to the library. */
+#define RDMA_RANGES_VARIABLE "KXS_RDMA"
+
 enum scheme {
 	SCHEME_INPROC,
 	SCHEME_IPC,
@@ -56,5 +59,8 @@ bool is_host_name(const char *name);
 /* Both return NULL, or what is wrong with @text. */
 const struct parse_error *endpoint_parse(const char *text, bool bind, struct endpoint_spec *spec);
 const struct parse_error *range_parse(const char *text, struct kxs_range *range);
+/* Adds a list, with commas or spaces between, to @ranges, which has room for KXS_RANGES_MAX. */
+const struct parse_error *ranges_parse(const char *text, struct kxs_range *ranges,
+				       unsigned int *count);
 
 #endif

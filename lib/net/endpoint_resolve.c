@@ -29,7 +29,8 @@ static int resolve_literal(struct host *host, bool allow_ipv6, int error)
 	if (host->kind != HOST_NUMERIC || host->addr.family != AF_INET6)
 		return 0;
 	if (!allow_ipv6)
-		return kxs_fail_because(error, "An IPv6 address needs XS_IPV4ONLY set to 0");
+		return kxs_fail_because(error,
+			"An IPv6 address needs XS_IPV4ONLY set to 0 (ZMQ_IPV6 to 1)");
 	return host->name[0] ? resolve_scope(host) : 0;
 }
 
@@ -43,6 +44,20 @@ static int resolve_source(struct host *source, struct host *host, int family)
 		host->addr.family = source->addr.family ?: family;
 	else if (source->addr.family && source->addr.family != family)
 		return kxs_fail_because(EINVAL, "Source and host must be both IPv4 or both IPv6");
+	return 0;
+}
+
+int endpoint_resolve_source(struct endpoint_spec *spec, bool ipv4_only)
+{
+	struct host *source = &spec->source;
+
+	if (source->kind != HOST_NAMED)
+		return 0;
+	if (resolve_bind_name(source, spec->host.addr.family ?: ipv4_only ? AF_INET : AF_UNSPEC,
+			      spec->scheme == SCHEME_RDMA))
+		return -1;
+	source->kind = HOST_NUMERIC;
+	source->name[0] = '\0';
 	return 0;
 }
 
@@ -68,20 +83,13 @@ int endpoint_resolve(struct endpoint_spec *spec, bool ipv4_only)
 	return rc;
 }
 
-static bool is_wildcard(const struct kxs_addr *addr)
-{
-	static const uint8_t zeros[sizeof(addr->bytes)];
-
-	return !memcmp(addr->bytes, zeros, sizeof(zeros));
-}
-
 void endpoint_make_dialable(const struct endpoint_spec *spec, char text[KXS_ENDPOINT_MAX])
 {
 	char *address = strstr(text, "://") + strlen("://");
 	struct kxs_addr addr = spec->host.addr;
 
 	/* IPv6's wildcard listens on both families. */
-	if (is_wildcard(&addr))
+	if (addr_is_wildcard(&addr))
 		addr = dialable_address(addr.family == AF_INET ? AF_INET : AF_UNSPEC,
 					spec->scheme == SCHEME_RDMA);
 	else if (spec->host.kind == HOST_NUMERIC)

@@ -11,6 +11,9 @@
  */
 int endpoint_resolve(struct endpoint_spec *spec, bool ipv4_only);
 
+/* Called first, it lets the source of a connect be a host name. It may wait on a name server. */
+int endpoint_resolve_source(struct endpoint_spec *spec, bool ipv4_only);
+
 /*
  * For a resolved bind that picks its port: puts a numeric address of this host in place of the
  * wildcard or name in its @text, if there is one. Whoever picks the port then writes that in.

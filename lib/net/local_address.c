@@ -40,13 +40,6 @@ static bool has_family(const struct kxs_addr *addr, int family)
 	return addr->family && (!family || addr->family == family);
 }
 
-static bool is_loopback(const struct kxs_addr *addr)
-{
-	if (addr->family == AF_INET)
-		return addr->bytes[0] == IN_LOOPBACKNET;
-	return !memcmp(addr->bytes, &in6addr_loopback, sizeof(addr->bytes));
-}
-
 static bool is_among(const struct kxs_addr *addr, const struct addrinfo *list)
 {
 	for (; list; list = list->ai_next) {
@@ -64,7 +57,8 @@ static unsigned int rank_of(const struct ifaddrs *entry, const struct wanted *wa
 {
 	struct kxs_addr addr = addr_of_entry(entry);
 
-	if (!has_family(&addr, wanted->family) || (wanted->no_loopback && is_loopback(&addr)) ||
+	if (!has_family(&addr, wanted->family) ||
+	    (wanted->no_loopback && addr_is_loopback(&addr)) ||
 	    (wanted->interfaces && !interface_set_has(wanted->interfaces, entry->ifa_name)) ||
 	    (wanted->among && !is_among(&addr, wanted->among)))
 		return 0;
@@ -158,7 +152,7 @@ static struct kxs_addr first_loopback(const struct addrinfo *found, int family)
 	for (; found; found = found->ai_next) {
 		struct kxs_addr addr = addr_from_sockaddr(found->ai_addr);
 
-		if (has_family(&addr, family) && is_loopback(&addr))
+		if (has_family(&addr, family) && addr_is_loopback(&addr))
 			return addr;
 	}
 	return (struct kxs_addr){};
@@ -248,7 +242,7 @@ int resolve_source_name(struct host *host, int family)
 	if (result == NAME_UNKNOWN)
 		result = try_device(host, family, list);
 	return finish(list, result,
-			"No such interface or RDMA device: a source is one of those, or an IP address");
+		"No such interface or RDMA device: a source is one of those, or an IP address");
 }
 
 int resolve_bind_name(struct host *host, int family, bool rdma)
@@ -264,5 +258,5 @@ int resolve_bind_name(struct host *host, int family, bool rdma)
 	if (result == NAME_UNKNOWN)
 		result = try_host_name(host, family, rdma, list);
 	return finish(list, result,
-			"No such interface, RDMA device or host name: see `ip link` and `rdma link`, or give *");
+		"No such interface, RDMA device or host name: see `ip link` and `rdma link`, or give *");
 }

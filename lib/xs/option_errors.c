@@ -58,6 +58,21 @@ static const struct number_option number_options[] = {
 	INT_OPTION(KXS_ASK, "0 or 1"),
 	INT_OPTION(KXS_EVENT_QUEUE, "from 0 to 65536"),
 	INT_OPTION(KXS_REQ_RESET, "0 or 1"),
+	INT_OPTION(KXS_ZMTP, "0 or 1"),
+	INT_OPTION(KXS_HANDSHAKE_TIMEOUT, "a time in ms, or 0 for no limit"),
+	INT_OPTION(KXS_REDIAL, "0 or 1"),
+	INT_OPTION(KXS_IMMEDIATE, "0 or 1"),
+	INT_OPTION(KXS_CONFLATE, "0 or 1"),
+	INT_OPTION(KXS_PROBE, "0 or 1"),
+	INT_OPTION(KXS_ANY_IDENTITY, "0 or 1"),
+	INT_OPTION(KXS_MANDATORY, "0 or 1"),
+	INT_OPTION(KXS_HANDOVER, "0 or 1"),
+	INT_OPTION(KXS_REQ_RELAXED, "0 or 1"),
+	INT_OPTION(KXS_REQ_CORRELATE, "0 or 1"),
+	INT_OPTION(KXS_XPUB_MANUAL, "0 or 1"),
+	INT_OPTION(KXS_XPUB_NODROP, "0 or 1"),
+	INT_OPTION(KXS_INVERT_MATCHING, "0 or 1"),
+	INT_OPTION(KXS_XPUB_VERBOSE, "0, 1 or 2"),
 };
 
 static const char unknown_option[] =
@@ -94,7 +109,7 @@ static int bad_identity(size_t len)
 	if (len > KXS_IDENTITY_MAX)
 		return kxs_fail_because(EINVAL, "XS_IDENTITY is too long: give at most 255 bytes");
 	return kxs_fail_because(EINVAL,
-		"XS_IDENTITY cannot start with a zero byte, which marks a generated one: start it with another");
+		"XS_IDENTITY cannot start with a zero byte, which marks a generated one: start it with another, or set KXS_ANY_IDENTITY");
 }
 
 static int bad_refusal(const struct kxs_refusal *refusal, size_t len)
@@ -134,7 +149,10 @@ static int cannot_set(int socket_type, int option, const void *value, size_t len
 	case XS_UNSUBSCRIBE:
 		return bad_subscription(socket_type, len);
 	case XS_IDENTITY:
+	case KXS_CONNECT_IDENTITY:
 		return bad_identity(len);
+	case KXS_XPUB_WELCOME:
+		return kxs_fail_because(EINVAL, "The welcome is too long: give at most 2048 bytes");
 	case KXS_TOKEN:
 	case KXS_REQUIRE_TOKEN:
 		return kxs_fail_because(EINVAL,
@@ -151,6 +169,8 @@ static int cannot_set(int socket_type, int option, const void *value, size_t len
 			"That option cannot be set: read it with xs_getsockopt()");
 	case KXS_OPT_EVENTFD:
 	case KXS_OPT_PASS_ALL:
+	case KXS_OPT_ZEROMQ:
+	case KXS_OPT_BIND_ALLOW:
 		return kxs_fail_because(EINVAL, "That option is the library's own: leave it alone");
 	default:
 		return kxs_fail_because(EINVAL, unknown_option);
@@ -180,6 +200,8 @@ static int cannot_read(int option)
 	case XS_UNSUBSCRIBE:
 	case KXS_TOKEN:
 	case KXS_REQUIRE_TOKEN:
+	case KXS_CONNECT_IDENTITY:
+	case KXS_XPUB_WELCOME:
 		return kxs_fail_because(EINVAL,
 			"That option cannot be read back: keep a copy of what was set");
 	default:
@@ -191,6 +213,9 @@ static int explain_other_errno(int option)
 {
 	if (errno == ENOTSUP && option == XS_SURVEY_TIMEOUT)
 		return kxs_fail_because(ENOTSUP, "XS_SURVEY_TIMEOUT is only for XS_SURVEYOR");
+	if (errno == ENOTSUP)
+		return kxs_fail_because(ENOTSUP,
+			"This type of socket does not have that option: see xs_setsockopt(3)");
 	return -1;
 }
 

@@ -22,11 +22,9 @@ int xs_close(void *socket)
 	return kxs_socket_close(socket);
 }
 
-int xs_fd(void *handle)
+int xs_fd(void *socket)
 {
-	const struct kxs_socket *socket = kxs_socket_get(handle);
-
-	return socket ? socket->fd : -1;
+	return kxs_fd(socket);
 }
 
 int xs_bind(void *socket, const char *endpoint)

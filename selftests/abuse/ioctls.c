@@ -31,6 +31,7 @@ static const struct action {
 	{ set_some_option, 100, false },
 	{ get_some_option, 20, false },
 	{ inspect, 20, false },
+	{ watch, 15, false },
 	{ add_some_endpoint, 30, false },
 	{ shut_down_some_endpoint, 10, false },
 	{ serve_orders, 40, false },

@@ -104,8 +104,9 @@ libevent_echoes() {
 	stop_cleanly $!
 }
 
-asyncio_serves_three_clients() {
-	expect_output 9010 Documentation/examples/asyncio_reqrep.py 'ONE TWO THREE'
+python_refuses_with_words() {
+	expect_match "$(kxsrun Documentation/examples/admission.py "$host:9010")" \
+		'^v1 was refused: "please upgrade to v2"; code 426.*v2 was admitted$'
 }
 
 poller_server_greets() {
@@ -143,5 +144,5 @@ tap_run hello_says_hello_or_what_is_wrong pair_talks_both_ways pipeline_deals_jo
 	reqrep_answers_each_client pubsub_filters survey_ends_at_its_deadline \
 	proxy_forwards_subscriptions_and_messages broker_returns_each_reply_to_its_client \
 	admission_refuses_with_words epoll_prints_messages_and_events libevent_echoes \
-	asyncio_serves_three_clients poller_server_greets \
+	python_refuses_with_words poller_server_greets \
 	atmi_server_serves_four_sources_from_one_thread the_demo_passes

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-include selftests/unit/model/sources.mk
+include selftests/unit/model/sources.mk selftests/unit/zmtp_model/sources.mk
 
 FUZZ_PACKAGES := clang libclang-rt-dev
 FUZZ_SECONDS ?= 600
@@ -9,8 +9,8 @@ FUZZERS := $(addprefix $(B)/fuzz/,$(FUZZ_TARGETS))
 
 TEST_PACKAGES += $(FUZZ_PACKAGES)
 
-FUZZED_IN_LIB := $(addprefix lib/,bridge/crossroads.c bridge/multicast_receiver.c \
-				  endpoint_parse.c atmi/message.c)
+FUZZED_IN_LIB := $(addprefix lib/,bridge/crossroads/frames.c bridge/multicast_receiver.c \
+				  net/endpoint_parse.c atmi/message.c)
 fuzzed = $(patsubst %.c,$(B)/obj/fuzz/%.o,$(1))
 FUZZ_FLAGS := -fsanitize=fuzzer $(SANITIZE) -fprofile-instr-generate=/dev/null -fcoverage-mapping
 
@@ -25,8 +25,10 @@ $(FUZZERS): $(B)/fuzz/%: $(call fuzzed,selftests/fuzz/targets/%.c selftests/unit
 	$(LINK_PROGRAM) $(FUZZ_FLAGS)
 
 $(addprefix $(B)/fuzz/,offer reject records queue trie): $(call fuzzed,$(MODEL_SOURCES))
-$(B)/fuzz/framing $(B)/fuzz/pgm: $(call fuzzed,lib/bridge/crossroads.c)
+$(B)/fuzz/framing $(B)/fuzz/pgm: $(call fuzzed,lib/bridge/crossroads/frames.c)
 $(B)/fuzz/pgm: $(call fuzzed,lib/bridge/multicast_receiver.c)
+$(B)/fuzz/zmtp: private LIBS += -lsodium
+$(B)/fuzz/zmtp: $(call fuzzed,$(ZMTP_MODEL))
 $(B)/fuzz/endpoint: $(call fuzzed,lib/net/endpoint_parse.c)
 $(B)/fuzz/atmi: $(call fuzzed,lib/atmi/message.c)
 
@@ -43,4 +45,4 @@ fuzz-run-%: $(B)/fuzz/% FORCE
 
 fuzz-coverage: $(FUZZERS) ## show how many of the parsers' lines `make fuzz` has reached
 	$(Q)tools/need-packages llvm
-	$(Q)selftests/fuzz/coverage '$(FUZZ_TARGETS)' $(PURE_SOURCES) $(FUZZED_IN_LIB)
+	$(Q)selftests/fuzz/coverage '$(FUZZ_TARGETS)' $(PURE_SOURCES) $(FUZZED_IN_LIB) $(ZMTP_SOURCES)

@@ -14,9 +14,10 @@ records_and_their_part_stream() { fuzz records 30000; }
 queues() { fuzz queue 5000; }
 subscriptions() { fuzz trie 3000; }
 tcp_and_ipc_frames() { fuzz framing 15000; }
+zmtp() { fuzz zmtp 8000; }
 pgm_packets() { fuzz pgm 15000; }
 endpoint_strings() { fuzz endpoint 50000; }
 atmi_messages() { fuzz atmi 50000; }
 
 tap_run connect_requests rejects records_and_their_part_stream queues subscriptions \
-	tcp_and_ipc_frames pgm_packets endpoint_strings atmi_messages
+	tcp_and_ipc_frames zmtp pgm_packets endpoint_strings atmi_messages

@@ -7,7 +7,7 @@ $(B)/selftests/unit/msg: $(call sanitized,lib/xs/msg.c lib/core/msg.c lib/base/e
 TEST_PACKAGES += g++
 
 $(B)/selftests/unit/endpoint_parse: $(call sanitized,lib/net/endpoint_parse.c)
-$(B)/selftests/unit/framing: $(call sanitized,lib/bridge/crossroads.c)
+$(B)/selftests/unit/framing: $(call sanitized,lib/bridge/crossroads/frames.c)
 
 include selftests/unit/model/sources.mk
 MODEL_TESTS := $(addprefix selftests/unit/,stream queue trie wire)
@@ -17,6 +17,11 @@ $(addprefix $(B)/,$(MODEL_TESTS)): $(call sanitized,$(MODEL_SOURCES))
 
 $(call sanitized,selftests/unit/provider.c kmod/transport/rdma/provider.c): FLAGS += $(MODEL_FLAGS)
 $(B)/selftests/unit/provider: $(call sanitized,kmod/transport/rdma/provider.c)
+
+include selftests/unit/zmtp_model/sources.mk
+$(call sanitized,selftests/unit/zmtp.c selftests/unit/zmtp_model/model.c): FLAGS += -Iselftests/unit/model
+$(B)/selftests/unit/zmtp: private LIBS += -lsodium
+$(B)/selftests/unit/zmtp: $(call sanitized,$(ZMTP_MODEL) selftests/unit/model/choices.c)
 
 TEST_PACKAGES += spin abigail-tools
 

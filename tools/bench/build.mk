@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-BENCH_PACKAGES := python3 perftest ibverbs-utils rdmacm-utils libzmq3-dev
+BENCH_PACKAGES := python3 perftest ibverbs-utils rdmacm-utils libzmq3-dev python3-zmq
 BENCH_BIN := $(B)/libexec/bench
 WORKLOAD := $(addprefix tools/bench/workload/,main.c work.c growth.c meter.c)
 

@@ -39,7 +39,7 @@ class Run(NamedTuple):
     @property
     def is_workload(self):
         """The others are measured by their own tools."""
-        return self.program in ("kxs", "libzmq")
+        return self.program in ("kxs", "libzmq", "drop-in", "pyzmq", "pyzmq-drop-in")
 
     @property
     def count(self):
@@ -48,6 +48,8 @@ class Run(NamedTuple):
             return 2000
         if self.tag == "x16":
             return 6000
+        if self.program.startswith("pyzmq"):
+            return 20000
         overhead = 1500 if self.is_workload else 20000
         return max(1, 220_000_000 // (overhead + 10 * self.size))
 
@@ -84,6 +86,20 @@ def speed_targets():
         for work, title, size in (("stream", "stream", 64), ("roundtrip", "round trip", 64),
                                   ("stream", "stream", 64 * KIB)):
             yield from against(Run("kxs", transport, work, size), title, ("libzmq", limit))
+
+
+def drop_in_targets():
+    """One binary, on kxs's libzmq and on the real one."""
+    for transport in ("rdma", "inproc", "tcp", "ipc"):
+        for work, title in (("stream", "stream"), ("roundtrip", "round trip")):
+            run = Run("drop-in", transport, work)
+            title = f"{transport}, 64 B {title}, drop-in"
+            yield Target(title, run, run._replace(program="kxs"), 1.1)
+            if transport in ("tcp", "ipc"):
+                yield Target(title, run, run._replace(program="libzmq"), 1.0)
+    for transport in ("rdma", "tcp"):
+        yield Target(f"{transport}, 64 B stream, pyzmq on the drop-in",
+                     Run("pyzmq-drop-in", transport, "stream"), Run("pyzmq", "tcp", "stream"), 1.0)
 
 
 def with_idle_peers(work, peers):
@@ -147,6 +163,7 @@ HOLDS = {title: [Run("stress", transport, work, 64, str(count), "hold")
 HOLD_RUNS = [run for runs in HOLDS.values() for run in runs]
 
 SPEED = list(speed_targets())
+DROP_IN = list(drop_in_targets())
 GROWTH = list(growth_targets())
 
 PLOT_LINES = [[Run(program, transport, "stream", size) for size in PLOT_SIZES]

@@ -36,6 +36,7 @@ static const char help[] =
 	"  --timeout MS            give up when nothing has moved for this long\n"
 	"  --survey-time MS        collect each survey's answers this long (1000)\n"
 	"  --raw                   print each message's bytes alone\n"
+	"  --zmtp                  on tcp:// and ipc://, speak to ZeroMQ peers\n"
 	"  --refuse TEXT           turn every peer away for good, with TEXT\n"
 	"  --token TEXT            present this token when dialling\n"
 	"  --require-token TEXT    admit only peers that present this token\n"
@@ -56,6 +57,7 @@ enum {
 	OPT_CONNECT,
 	OPT_SUBSCRIBE,
 	OPT_RAW,
+	OPT_ZMTP,
 	OPT_VERBOSE,
 	OPT_VERSION,
 	/* Each of these has one value, so a second would contradict the first. */
@@ -85,6 +87,7 @@ static const struct option named_options[] = {
 	{ "require-token", required_argument, NULL, OPT_REQUIRE_TOKEN },
 	{ "max-peers", required_argument, NULL, OPT_MAX_PEERS },
 	{ "raw", no_argument, NULL, OPT_RAW },
+	{ "zmtp", no_argument, NULL, OPT_ZMTP },
 	{ "verbose", no_argument, NULL, OPT_VERBOSE },
 	{ "help", no_argument, NULL, OPT_HELP },
 	{ "version", no_argument, NULL, OPT_VERSION },
@@ -174,6 +177,9 @@ static void take_option(struct options *options, int code, const char *name, cha
 	case OPT_RAW:
 		options->raw = true;
 		break;
+	case OPT_ZMTP:
+		options->zmtp = true;
+		break;
 	case OPT_VERBOSE:
 		options->verbose = true;
 		break;
@@ -256,12 +262,12 @@ static void check_carried(const struct options *options, const char *option, boo
 		const char *text = options->endpoints[i].text;
 
 		if (options->endpoints[i].bound != bound || has_scheme(text, "rdma://") ||
-		    has_scheme(text, "inproc://"))
+		    has_scheme(text, "inproc://") || (options->zmtp && !is_multicast(text)))
 			continue;
 		complain("%s cannot carry --%s%s", text, option,
 			 bound ? ": its peers are all cut off, and not told why" : "");
 		if (!--candidates)
-			usage_error("--%s needs an rdma:// endpoint", option);
+			usage_error("--%s needs an rdma:// endpoint, or --zmtp", option);
 	}
 }
 

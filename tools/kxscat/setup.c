@@ -54,6 +54,8 @@ static int set_options(void *socket, const struct options *options)
 	    set_token(socket, KXS_TOKEN, options->token) ||
 	    set_token(socket, KXS_REQUIRE_TOKEN, options->required_token))
 		return -1;
+	if (options->zmtp && set_int(socket, KXS_ZMTP, 1))
+		return -1;
 	/* The queues stay bounded, in bytes. */
 	if (drops_when_full && set_int(socket, XS_SNDHWM, 0))
 		return -1;
@@ -94,7 +96,8 @@ static bool add_endpoint(void *socket, const struct endpoint *endpoint, bool ver
 void *setup_socket(void *context, const struct options *options)
 {
 	void *socket = xs_socket(context, options->type);
-	bool ready = socket && !set_options(socket, options);
+	bool ready = socket && !(options->zmtp && kxs_require(context, KXS_FEATURE_ZEROMQ)) &&
+		     !set_options(socket, options);
 
 	if (!ready)
 		complain("cannot set up a socket: %s", xs_strerror(errno));

@@ -154,6 +154,7 @@ static void put_peer(const struct peer *peer)
 	put_string("state", kxs_name_of_peer_state(info->state));
 	put_string("type", kxs_type_name(info->type));
 	put_address("address", &info->addr);
+	put_bool("on_rdma", info->on_rdma);
 	put_bytes("identity", "identity_hex", info->identity, info->identity_len);
 	put_counters(peer_counters, info);
 	put_traffic(&info->traffic, &peer->rates);

@@ -147,6 +147,9 @@ static void put_row(struct table *table, const struct socket *socket,
 	strcpy(text, "-");
 	if (peer && peer->info.state != KXS_PEER_AWAITED && peer->info.addr.family)
 		kxs_addr_text(&peer->info.addr, text, sizeof(text));
+	/* A tcp:// connect under kxsrun --rdma. */
+	if (peer && peer->info.on_rdma && !strncmp(name, "tcp:", strlen("tcp:")))
+		strcat(text, "/rdma");
 	put_cell(table, COL_PEER, text);
 
 	escape_word(socket->info.comm, strlen(socket->info.comm), text, sizeof(text) / 2);

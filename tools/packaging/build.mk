@@ -4,7 +4,8 @@ MODULES_LOAD_DIR ?= $(UDEVDIR:%/udev/rules.d=%)/modules-load.d
 MODULE_FILES += $(call into,$(MODULES_LOAD_DIR),tools/packaging/modules-load/kxs.conf)
 
 DIST := kxs-$(VERSION)
-DEB_PACKAGES := build-essential debhelper dh-dkms fakeroot libpgm-dev lintian pkgconf
+DEB_PACKAGES := build-essential debhelper dh-dkms dh-python fakeroot libpgm-dev libsodium-dev \
+		lintian pkgconf python3
 
 # For selftests/unit/module_build.sh.
 TEST_PACKAGES += dkms

@@ -73,6 +73,37 @@ static void rejected(struct kxs_rdma_conn *conn, struct rdma_cm_event *event)
 	kxs_link_end(&conn->link, &reason);
 }
 
+u32 kxs_rdma_features(const struct kxs_socket *sock)
+{
+	return KXS_WIRE_FEATURES &
+	       ~(READ_ONCE(sock->options.any_identity) ? 0 : KXS_WIRE_ANY_IDENTITY);
+}
+
+/* A peer without the feature gets no identity that starts with a zero. */
+bool kxs_rdma_hides_identity(const struct kxs_endpoint *ep, u32 features)
+{
+	const struct kxs_identity *identity = &ep->options.identity;
+
+	return identity->len && !identity->bytes[0] && !(features & KXS_WIRE_ANY_IDENTITY);
+}
+
+/* That will not do for a peer that routes by it: then this fills in @reason. */
+void kxs_rdma_check_identity(const struct kxs_endpoint *ep, const struct kxs_offer *offer,
+			     struct kxs_reason *reason)
+{
+	static const char words[] =
+		"an identity starts with a zero byte, and XREP lacks KXS_ANY_IDENTITY";
+
+	if (offer->type != KXS_XREP || !kxs_rdma_hides_identity(ep, offer->features))
+		return;
+	*reason = (struct kxs_reason){
+		.cause = KXS_CAUSE_PROTOCOL,
+		.retry_ms = KXS_RETRY_NEVER,
+		.data_len = sizeof(words) - 1,
+	};
+	memcpy(reason->data, words, reason->data_len);
+}
+
 static bool take_accept(struct kxs_rdma_conn *conn, const struct rdma_conn_param *param)
 {
 	struct kxs_reason reason = { .retry_ms = KXS_RETRY_NEVER };
@@ -88,6 +119,8 @@ static bool take_accept(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 		reason.cause = KXS_CAUSE_WRONG_TYPE;
 	else if (!reason.cause && !kxs_rdma_add_credits(conn, offer.credits, offer.buffer_size))
 		reason.cause = KXS_CAUSE_PROTOCOL;
+	else if (!reason.cause)
+		kxs_rdma_check_identity(link->ep, &offer, &reason);
 	if (reason.cause)
 		kxs_link_end(link, &reason);
 	return !reason.cause;
@@ -252,7 +285,8 @@ static int send_offer(struct kxs_rdma_conn *conn,
 	struct kxs_offer offer = {
 		.type = conn->link.sock->type,
 		.credits = KXS_SMALL_WINDOW,
-		.features = conn->link.incoming ? conn->features : KXS_WIRE_FEATURES,
+		.features = conn->link.incoming ? conn->features :
+						  kxs_rdma_features(conn->link.sock),
 		.buffer_size = KXS_SMALL_BUFFER,
 	};
 	struct kxs_wire_offer wire;
@@ -328,7 +362,13 @@ static int connect(struct kxs_rdma_conn *conn)
 
 static int connect_throttled(struct kxs_rdma_conn *conn)
 {
-	int err = kxs_rdma_throttle_enter(conn);
+	int err;
+
+	/* With ports that are TCP's, the request would reach the listener of the other path. */
+	if ((conn->link.ep->flags & KXS_ENDPOINT_RDMA_FIRST) &&
+	    fabric_of(conn->id) == KXS_FABRIC_IWARP_SOCKETS)
+		return -ENODEV;
+	err = kxs_rdma_throttle_enter(conn);
 
 	if (err)
 		return err == -EINPROGRESS ? 0 : err;

@@ -106,6 +106,7 @@ static void rdma_describe(const struct kxs_link *link, struct kxs_peer_info *inf
 	info->credit_stalls = conn->credit_stalls;
 	if (link->state != KXS_LINK_UP)
 		return;
+	info->on_rdma = true;
 	info->tx_credits = conn->credits;
 	info->rx_credits = kxs_rdma_rx_peer_credits(conn);
 }

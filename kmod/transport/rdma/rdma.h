@@ -115,6 +115,10 @@ void kxs_rdma_throttle_leave(struct kxs_rdma_conn *conn);
 
 /* cm.c; the last needs the lock. */
 int kxs_rdma_cm_handler(struct rdma_cm_id *id, struct rdma_cm_event *event);
+u32 kxs_rdma_features(const struct kxs_socket *sock);
+bool kxs_rdma_hides_identity(const struct kxs_endpoint *ep, u32 features);
+void kxs_rdma_check_identity(const struct kxs_endpoint *ep, const struct kxs_offer *offer,
+			     struct kxs_reason *reason);
 void kxs_rdma_advance(struct kxs_link *link);
 void kxs_rdma_record_came_early(struct kxs_rdma_conn *conn);
 

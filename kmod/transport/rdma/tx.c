@@ -272,7 +272,7 @@ static void send_hello(struct kxs_rdma_conn *conn)
 
 	conn->tx->sent_hello = true;
 	post_control(conn, KXS_RECORD_HELLO, conn->tx->area->identity, identity->bytes,
-		     identity->len);
+		     kxs_rdma_hides_identity(conn->link.ep, conn->features) ? 0 : identity->len);
 }
 
 /* The FIN is stuck behind the output, but the peer must know now that nobody reads. */

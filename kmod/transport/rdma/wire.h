@@ -13,7 +13,8 @@
 
 #define KXS_WIRE_RECEIPTS	0x08	/* CLOSING, LAST and the cause "exited" */
 #define KXS_WIRE_MTU_ADVICE	0x10	/* the cause "mtu" */
-#define KXS_WIRE_FEATURES	(KXS_WIRE_RECEIPTS | KXS_WIRE_MTU_ADVICE)
+#define KXS_WIRE_ANY_IDENTITY	0x20	/* an identity may start with a zero byte */
+#define KXS_WIRE_FEATURES	(KXS_WIRE_RECEIPTS | KXS_WIRE_MTU_ADVICE | KXS_WIRE_ANY_IDENTITY)
 
 struct kxs_wire_offer {
 	u8 magic[4];

@@ -11,11 +11,7 @@
 extern "C" {
 #endif
 
-/*
- * The socket's own fd, for poll() or epoll; the socket keeps owning it. It is
- * level-triggered: POLLIN while a receive would not block, POLLOUT while a send
- * would not, POLLPRI while an event waits.
- */
+/* The same as kxs_fd(). */
 int xs_fd(void *socket);
 
 #ifdef __cplusplus

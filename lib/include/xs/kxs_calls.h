@@ -23,6 +23,13 @@ extern "C" {
 int kxs_require(void *context, uint32_t features);
 
 /*
+ * The socket's own fd, for poll() or epoll; the socket keeps owning it. It is
+ * level-triggered: POLLIN while a receive would not block, POLLOUT while a send
+ * would not, POLLPRI while an event waits.
+ */
+int kxs_fd(void *socket);
+
+/*
  * Takes the oldest event. Set KXS_EVENT_QUEUE before binding or connecting:
  * until then no events are kept, and this call is EINVAL.
  */

@@ -24,7 +24,8 @@ enum {
 	FIRST_CONTEXT = 100,
 	FIRST_SOCKET = FIRST_CONTEXT + CONTEXTS,
 	FIRST_PIPE = FIRST_SOCKET + SOCKETS,
-	EVENT_FD = FIRST_PIPE + PIPES,
+	WATCH_FD = FIRST_PIPE + PIPES,
+	EVENT_FD,
 	BUFFER_SIZE = 128 << 10,
 };
 
@@ -68,6 +69,7 @@ void renew_context(struct socket *socket);
 void set_some_option(struct socket *socket);
 void get_some_option(struct socket *socket);
 void inspect(struct socket *socket);
+void watch(struct socket *socket);
 
 /* peers.c */
 void start_peers(void);

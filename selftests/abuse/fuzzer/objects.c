@@ -41,6 +41,16 @@ static int set_plainly(int fd, uint32_t name, int value)
 					      .value = (uintptr_t)&value));
 }
 
+/* Each type takes only some of these. */
+static void choose_policy(int fd)
+{
+	if (one_in(2))
+		set_plainly(fd, KXS_OPT_ZEROMQ, 1);
+	for (uint32_t name = KXS_REDIAL; name <= KXS_INVERT_MATCHING; name++)
+		if (one_in(4))
+			set_plainly(fd, name, pick(3));
+}
+
 void open_socket_in(struct socket *socket, int type, int context)
 {
 	struct kxs_socket_args *args = ARGS(kxs_socket_args, .context_fd = context, .type = type);
@@ -59,6 +69,8 @@ void open_socket_in(struct socket *socket, int type, int context)
 	set_plainly(socket->fd, KXS_OPT_SNDHWM, ONE_OF(0, 1, 3, 1000));
 	set_plainly(socket->fd, KXS_OPT_RCVHWM, ONE_OF(0, 1, 3, 1000));
 	set_plainly(socket->fd, KXS_ASK, one_in(8));
+	if (one_in(2))
+		choose_policy(socket->fd);
 	socket->type = args->type;
 	socket->tx_offset = args->tx_offset;
 	socket->tx_size = args->tx_size;
@@ -95,7 +107,7 @@ void close_somehow(struct socket *socket)
 void renew_context(struct socket *socket)
 {
 	if (one_in(2))
-		checked(ioctl(socket->context, KXS_IOC_TERM));
+		checked(ioctl(socket->context, ONE_OF(KXS_IOC_TERM, KXS_IOC_STOP)));
 	open_context_in(socket->context);
 	if (one_in(4))
 		set_plainly(socket->context, KXS_CONTEXT_MAX_SOCKETS, ONE_OF(-1, 4, 100));
@@ -104,7 +116,7 @@ void renew_context(struct socket *socket)
 static uint32_t some_option(void)
 {
 	return ONE_OF(pick(KXS_OPT_SURVEY_TIMEOUT + 2), KXS_BURST_US + pick(20),
-		      KXS_BURST_US + pick(20), KXS_OPT_EVENTFD + pick(3), KXS_OPT_FILTER,
+		      KXS_ZMTP + pick(18), KXS_OPT_EVENTFD + pick(6), KXS_OPT_FILTER,
 		      KXS_OPT_IDENTITY, KXS_OPT_SUBSCRIBE, KXS_OPT_UNSUBSCRIBE);
 }
 
@@ -113,18 +125,21 @@ static size_t write_value(uint32_t name)
 {
 	switch (name) {
 	case KXS_OPT_IDENTITY:
+	case KXS_CONNECT_IDENTITY:
 	case KXS_TOKEN:
 	case KXS_REQUIRE_TOKEN:
 		memset(buffer, 'a' + pick(2), KXS_IDENTITY_MAX + 1);
 		return ONE_OF(0, 1, 1, 1, KXS_TOKEN_MAX, KXS_IDENTITY_MAX, KXS_IDENTITY_MAX + 1);
 	case KXS_OPT_SUBSCRIBE:
 	case KXS_OPT_UNSUBSCRIBE:
+	case KXS_XPUB_WELCOME:
 		return write_topic(buffer);
 	case KXS_OPT_AFFINITY:
 	case KXS_OPT_MAXMSGSIZE:
 		*(uint64_t *)buffer = odd_number();
 		return sizeof(uint64_t);
 	case KXS_ALLOW:
+	case KXS_OPT_BIND_ALLOW:
 		for (int i = 0; i < KXS_RANGES_MAX; i++)
 			((struct kxs_range *)buffer)[i] = (struct kxs_range){
 				.addr.family = ONE_OF(AF_INET, AF_INET6),
@@ -149,7 +164,7 @@ void set_some_option(struct socket *socket)
 {
 	struct kxs_option_args *args = ARGS(kxs_option_args, .name = some_option());
 
-	if (socket->type == KXS_SUB && one_in(2))
+	if ((socket->type == KXS_SUB || socket->type == KXS_XPUB) && one_in(2))
 		args->name = KXS_OPT_SUBSCRIBE;
 	args->len = one_in(20) ? odd_number() : write_value(args->name);
 	args->value = (uintptr_t)some_memory();
@@ -200,9 +215,22 @@ void inspect(struct socket *socket)
 	call(socket->fd, KXS_IOC_ENDPOINT_INFO,
 	     ARGS(kxs_endpoint_info, .socket = info->id, .id = pick(3)));
 	call(socket->fd, KXS_IOC_PEER_INFO, ARGS(kxs_peer_info, .socket = info->id, .id = pick(5)));
-	checked(ioctl(socket->fd, _IO(KXS_IOC_TYPE, ONE_OF(0, 25 + pick(231))), NULL));
+	checked(ioctl(socket->fd, _IO(KXS_IOC_TYPE, ONE_OF(0, 31 + pick(225))), NULL));
 	if (one_in(4))
 		read_fdinfo(socket->fd);
 	if (one_in(4))
 		map_oddly(socket);
+}
+
+/* The watch often outlives its socket. */
+void watch(struct socket *socket)
+{
+	size_t len = one_in(10) ? pick(1000) : sizeof(struct kxs_notice);
+
+	if (one_in(3))
+		keep_fd(checked(ioctl(socket->fd, KXS_IOC_WATCH)), WATCH_FD);
+	((struct kxs_notice *)buffer)->type = KXS_NOTICE_OWN - pick(2);
+	checked(write(WATCH_FD, some_memory(), len));
+	for (int count = pick(5); count; count--)
+		checked(read(WATCH_FD, some_memory(), len));
 }

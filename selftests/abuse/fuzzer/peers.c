@@ -47,6 +47,11 @@ static void start_pipe(int fd)
 
 	args->identity_len = ONE_OF(0, 0, 1, 1, KXS_IDENTITY_MAX);
 	memset(args->identity, one_in(20) ? 0 : 'a' + pick(2), args->identity_len);
+	if (one_in(3)) {
+		args->flags = KXS_PIPE_TYPED;
+		args->type = pick(KXS_TYPE_COUNT);
+		args->token_len = pick(2);
+	}
 	call(fd, KXS_IOC_PIPE_START, args);
 }
 
@@ -55,6 +60,7 @@ static void attach(int context, uint64_t cookie, uint32_t serial)
 	struct kxs_attach_args *args = ARGS(kxs_attach_args, .cookie = cookie, .serial = serial);
 	int slot = FIRST_PIPE + pick(PIPES);
 
+	args->flags = one_in(3) ? KXS_ATTACH_HANDSHAKE : 0;
 	if (one_in(2))
 		args->addr = places[pick(PLACES)];
 	if (keep_fd(call_sparing(context, KXS_IOC_ATTACH, args, addr), slot) && !one_in(8))
@@ -70,6 +76,8 @@ static void add_endpoint(const struct socket *socket, unsigned long command, int
 	if (one_in(8))
 		args->flags = transport == KXS_TRANSPORT_RDMA ? KXS_ENDPOINT_LOOKUP :
 								KXS_ENDPOINT_UNFILTERED;
+	if (command == KXS_IOC_CONNECT && transport == KXS_TRANSPORT_USER && one_in(5))
+		args->flags |= KXS_ENDPOINT_RDMA_FIRST;
 	if (command == KXS_IOC_BIND && one_in(20))
 		args->addr.port = 0;
 	/* note_reach() reads the transport from the text. */
@@ -108,7 +116,8 @@ void shut_down_some_endpoint(struct socket *socket)
 {
 	note_reach(socket);
 	call(socket->fd, KXS_IOC_SHUTDOWN,
-	     ARGS(kxs_shutdown_args, .id = ONE_OF(1, KXS_INPROC_ID_BASE) + pick(2)));
+	     ARGS(kxs_shutdown_args, .flags = pick(4),
+		  .id = ONE_OF(1, KXS_INPROC_ID_BASE) + pick(2)));
 }
 
 static void answer(int context, const struct kxs_order *order)
@@ -159,16 +168,21 @@ void control_some_pipe(struct socket *socket)
 {
 	int fd = FIRST_PIPE + pick(PIPES);
 
-	switch (pick(6)) {
+	switch (pick(7)) {
 	case 0:
 		call(fd, KXS_IOC_PIPE_END,
-		     ARGS(kxs_pipe_end_args, .cause = odd_number(), .error = odd_number()));
+		     ARGS(kxs_pipe_end_args, .flags = pick(2), .cause = odd_number(),
+			  .error = odd_number(), .peer_type = pick(KXS_TYPE_COUNT + 2),
+			  .refusal.data_len = pick(KXS_REFUSAL_MAX + 2)));
 		break;
 	case 1:
 		close(fd);
 		break;
 	case 2:
 		start_pipe(fd);
+		break;
+	case 3:
+		call(fd, KXS_IOC_PIPE_STATUS, ARGS(kxs_pipe_status));
 		break;
 	default:
 		attach(socket->context, recent_cookie(), pick(4));

@@ -33,7 +33,7 @@ bool check_offer(const u8 *data, size_t len)
 
 	/* Written again, it has lost only unknown features, reserved bytes and padding. */
 	memcpy(expected, data, 24 + data[7]);
-	expected[8] &= 0x18;
+	expected[8] &= 0x38;
 	memset(expected + 9, 0, 3);
 	memset(expected + 16, 0, 8);
 	kxs_wire_write_offer(&again, &offer);

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "lib/base/part.h"
-#include "framing.h"
+#include "lib/bridge/framing.h"
 
 #define LONG_LENGTH	0xff
 #define SHORT_HEADER	2
@@ -18,7 +18,7 @@
 #define TLS_HANDSHAKE	0x16
 #define TLS_MAJOR	0x03
 
-static uint8_t *put_header(uint8_t *out, uint32_t body_len, bool more)
+static uint8_t *put_header(uint8_t *out, size_t body_len, bool more)
 {
 	if (body_len + 1 < LONG_LENGTH) {
 		*out++ = body_len + 1;
@@ -47,23 +47,8 @@ static size_t encode(struct encoder *encoder, const uint8_t *parts, size_t len, 
 	const uint8_t *const end = parts + len, *const start = out;
 	struct encoder at = *encoder;
 
-	while (parts < end) {
-		size_t n;
-
-		if (!at.body_left) {
-			uint32_t header = kxs_part_header(parts);
-
-			parts += KXS_PART_HEADER;
-			at.body_left = header & KXS_PART_LEN;
-			at.more = header & KXS_PART_MORE;
-			out = put_header(out, at.body_left, at.more);
-		}
-		n = MIN(at.body_left, (size_t)(end - parts));
-		kxs_copy(out, parts, n);
-		out += n;
-		parts += padded(n);
-		at.body_left -= n;
-	}
+	while (parts < end)
+		parts = encode_part(&at, parts, end, &out, put_header);
 	*encoder = at;
 	return out - start;
 }
@@ -107,6 +92,16 @@ static void begin_frame(struct decoder *decoder, uint64_t body_len, bool more, u
 	decoder->body_left = body_len;
 }
 
+/*
+ * ZMTP opens as a long frame does, with flags that libxs never sends. Where a greeting is due,
+ * libzmq makes that frame its identity, and goes on in this framing.
+ */
+static bool is_zmtp_signature(const struct decoder *decoder, uint64_t length, uint8_t flags)
+{
+	return decoder->may_be_zmtp && flags == ZMTP_SIGNATURE_END &&
+	       (!decoder->awaits_greeting || length - 1 > KXS_IDENTITY_MAX);
+}
+
 static void take_header_byte(struct decoder *decoder, uint8_t byte, uint8_t **out)
 {
 	uint8_t *header = decoder->header;
@@ -121,12 +116,19 @@ static void take_header_byte(struct decoder *decoder, uint8_t byte, uint8_t **ou
 		length = be64toh(length);
 	}
 
-	if (!length) {
+	if (!length && !decoder->may_be_zmtp) {
 		/* Crossroads' manual says to pass over it. It has no flags. */
 		decoder->header_len = 0;
 	} else if (decoder->header_len == (header[0] == LONG_LENGTH ? LONG_HEADER : SHORT_HEADER)) {
 		decoder->header_len = 0;
-		begin_frame(decoder, length - 1, byte & FLAG_MORE, out);
+		if (is_zmtp_signature(decoder, length, byte))
+			decoder->failure = KXS_CAUSE_FRAMING;
+		else if (length)
+			begin_frame(decoder, length - 1, byte & FLAG_MORE, out);
+		decoder->may_be_zmtp = false;
+		/* An empty frame has no flags after all: that was the next one's length. */
+		if (!length && !decoder->failure)
+			take_header_byte(decoder, byte, out);
 	}
 }
 
@@ -135,23 +137,6 @@ static void take_identity(struct decoder *decoder, const uint8_t *wire, size_t l
 	memcpy(decoder->peer.bytes + decoder->peer.len, wire, len);
 	decoder->peer.len += len;
 	decoder->awaits_greeting = decoder->body_left;
-}
-
-static void take_body(struct decoder *decoder, const uint8_t *wire, size_t len, uint8_t **out)
-{
-	size_t total = decoder->carry_len + len, odd = total % 4;
-	uint8_t *body = *out;
-
-	memcpy(mempcpy(body, decoder->carry, decoder->carry_len), wire, len);
-	if (decoder->body_left) {
-		memcpy(decoder->carry, body + total - odd, odd);
-		decoder->carry_len = odd;
-		*out += total - odd;
-	} else {
-		memset(body + total, 0, padded(total) - total);
-		decoder->carry_len = 0;
-		*out += padded(total);
-	}
 }
 
 /* What an HTTP method is made of, less '~': libzmq 2 sends that as its flags. */
@@ -183,6 +168,7 @@ static void check_opening(struct decoder *decoder, const uint8_t *wire, size_t l
 	if (first && !has_first && len == 1)
 		return;
 	decoder->checks_opening = false;
+	decoder->may_be_zmtp = first == LONG_LENGTH;
 	if (first && opens_another_protocol(first, wire[has_first ? 0 : 1])) {
 		decoder->header_len = 0;
 		decoder->failure = KXS_CAUSE_PROTOCOL;
@@ -203,7 +189,7 @@ static size_t decode(struct decoder *decoder, const uint8_t *wire, size_t len, u
 			if (decoder->awaits_greeting)
 				take_identity(decoder, wire, n);
 			else
-				take_body(decoder, wire, n, &out);
+				decoder_take_body(decoder, wire, n, &out);
 			wire += n;
 			continue;
 		}

@@ -1,0 +1,200 @@
+# SPDX-License-Identifier: MIT
+"""What kxs adds to a pyzmq socket: events with reasons, admission, tokens, flush and counters.
+
+The program must run under kxsrun. Times are in seconds, and a timeout of None waits for ever.
+A failure is an OSError. Like the socket itself, each call is for one thread at a time.
+"""
+import ctypes
+import math
+import select
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from . import _native, _records
+from ._records import Counters, Event, EventType, Peer, Reason
+
+__all__ = [
+    "NEVER", "Counters", "Event", "EventType", "Peer", "Reason", "accept", "allow", "ask",
+    "counters", "drain", "drop_peer", "flush", "keep_events", "last_peer", "limit_peers",
+    "next_event", "peers", "refuse", "refuse_all", "require_token", "set_token", "wait_event",
+    "wait_peer",
+]
+
+NEVER = math.inf
+"""As retry_after: the peer should not try again."""
+
+_INT_MAX = 2**31 - 1
+_CONNECTED = 2
+
+
+class _Socket(Protocol):
+    @property
+    def underlying(self) -> int: ...
+
+
+def _call(name: str, socket: _Socket, *arguments: object) -> int:
+    return _native.call(name, ctypes.c_void_p(socket.underlying), *arguments)
+
+
+def _set(socket: _Socket, option: int, value: bytes) -> None:
+    _call("zmq_setsockopt", socket, option, value, ctypes.c_size_t(len(value)))
+
+
+def _set_int(socket: _Socket, option: int, value: int) -> None:
+    if not 0 <= value <= _INT_MAX:
+        raise ValueError(f"{value} is out of range")
+    _set(socket, option, bytes(ctypes.c_int(value)))
+
+
+def _bytes(value: bytes | str, what: str, most: int) -> bytes:
+    data = value.encode() if isinstance(value, str) else bytes(memoryview(value))
+    if len(data) > most:
+        raise ValueError(f"{what} may have at most {most} bytes, not {len(data)}")
+    return data
+
+
+def _milliseconds(seconds: float) -> int:
+    return math.ceil(min(max(seconds, 0) * 1000, _INT_MAX))
+
+
+def _wait(timeout: float | None, attempt: Callable[[int], object]) -> bool:
+    """False if the time runs out. The wait goes on after a signal, unless its handler raises."""
+    end = math.inf if timeout is None else time.monotonic() + timeout
+    while True:
+        try:
+            attempt(-1 if end == math.inf else _milliseconds(end - time.monotonic()))
+        except InterruptedError:
+            continue
+        except BlockingIOError:
+            return False
+        return True
+
+
+def _refusal(words: bytes | str, code: int, retry_after: float | None) -> _native.Refusal:
+    data = _bytes(words, "a refusal's words", _native.REFUSAL_MAX)
+    retry_ms = _native.RETRY_NEVER if retry_after == NEVER else _milliseconds(retry_after or 0)
+    refusal = _native.Refusal(code, retry_ms, len(data))
+    refusal.data[:len(data)] = data
+    return refusal
+
+
+def keep_events(socket: _Socket, count: int = 256) -> None:
+    """Keeps up to this many unread events. Call it before binding or connecting."""
+    _set_int(socket, _native.EVENT_QUEUE, count)
+
+
+def next_event(socket: _Socket, timeout: float | None = None) -> Event | None:
+    """The oldest event; or None if the time runs out."""
+    raw = _native.Event()
+    if _wait(timeout, lambda ms: _call("kxs_next_event_sized", socket, ctypes.byref(raw),
+                                       _native.size_of(raw), ms)):
+        return _records.event_from(raw)
+    return None
+
+
+async def wait_event(socket: _Socket) -> Event:
+    """next_event() for asyncio. Cancel it before closing the socket."""
+    import asyncio  # here, as it is slow to load
+
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    # asyncio cannot wait for POLLPRI, but it can wait for an epoll that does.
+    with select.epoll() as events:
+        events.register(_call("kxs_fd", socket), select.EPOLLPRI)
+        loop.add_reader(events, ready.set)
+        try:
+            while not (event := next_event(socket, 0)):
+                ready.clear()
+                await ready.wait()
+        finally:
+            loop.remove_reader(events)
+    return event
+
+
+def set_token(socket: _Socket, token: bytes | str) -> None:
+    """Later connects present this token. Only CURVE hides it from the network."""
+    _set(socket, _native.TOKEN, _bytes(token, "a token", 32))
+
+
+def require_token(socket: _Socket, token: bytes | str | None) -> None:
+    """Admits only peers that present this token; for None, any."""
+    if token is not None and not token:
+        raise ValueError("an empty token would admit everyone: give None for that")
+    _set(socket, _native.REQUIRE_TOKEN, _bytes(token or b"", "a token", 32))
+
+
+def allow(socket: _Socket, address_range: str) -> None:
+    """Adds a range such as "192.0.2.0/24". Once there is one, other addresses are refused."""
+    _call("kxs_allow", socket, address_range.encode())
+
+
+def limit_peers(socket: _Socket, count: int) -> None:
+    """Admits at most this many peers at a time; for 0, any number."""
+    _set_int(socket, _native.MAX_PEERS, count)
+
+
+def drain(socket: _Socket, retry_after: float) -> None:
+    """Keeps its peers, and tells newcomers to come back later. 0 ends that."""
+    _set_int(socket, _native.DRAIN, _milliseconds(retry_after))
+
+
+def refuse_all(socket: _Socket, words: bytes | str | None, code: int = 0,
+               retry_after: float | None = NEVER) -> None:
+    """Turns every newcomer away with these words. None ends that."""
+    refusal = b"" if words is None else bytes(_refusal(words, code, retry_after))
+    _set(socket, _native.REFUSE, refusal)
+
+
+def ask(socket: _Socket, on: bool = True) -> None:
+    """Each newcomer becomes a REQUEST event, and waits up to 3 s for accept() or refuse()."""
+    _set_int(socket, _native.ASK, on)
+
+
+def accept(socket: _Socket, peer: int) -> None:
+    _call("kxs_accept", socket, peer)
+
+
+def refuse(socket: _Socket, peer: int, words: bytes | str = b"", code: int = 0,
+           retry_after: float | None = NEVER) -> None:
+    _call("kxs_refuse", socket, peer, ctypes.byref(_refusal(words, code, retry_after)))
+
+
+def drop_peer(socket: _Socket, peer: int, words: bytes | str = b"", code: int = 0,
+              retry_after: float | None = None) -> None:
+    """Ends one peer's connection, and tells it why."""
+    _call("kxs_drop_peer", socket, peer, ctypes.byref(_refusal(words, code, retry_after)))
+
+
+def last_peer(socket: _Socket) -> int:
+    """The number of the peer that sent the part received last; or 0."""
+    return _call("kxs_last_peer", socket)
+
+
+def wait_peer(socket: _Socket, timeout: float | None = None) -> None:
+    """Waits until a peer is connected. ConnectionRefusedError: each connect has been, for good."""
+    if not _wait(timeout, lambda ms: _call("kxs_wait_peer", socket, ms)):
+        raise TimeoutError("no peer has connected")
+
+
+def flush(socket: _Socket, timeout: float | None = None) -> None:
+    """Waits until all that was sent has arrived. ConnectionResetError: some may have been lost."""
+    if not _wait(timeout, lambda ms: _call("kxs_flush", socket, ms)):
+        raise TimeoutError("some messages are still on their way")
+
+
+def counters(socket: _Socket) -> Counters:
+    raw = _native.SocketInfo()
+    _call("kxs_get_socket_sized", socket, ctypes.byref(raw), _native.size_of(raw))
+    return _records.counters_from(raw)
+
+
+def peers(socket: _Socket) -> list[Peer]:
+    """Those that are connected now."""
+    raw, found = _native.PeerInfo(), list[Peer]()
+    while True:
+        try:
+            _call("kxs_next_peer_sized", socket, raw.id, ctypes.byref(raw), _native.size_of(raw))
+        except FileNotFoundError:
+            return found
+        if raw.state == _CONNECTED:
+            found.append(_records.peer_from(raw))
