@@ -181,6 +181,13 @@ struct kxs_shutdown_args {
 #define KXS_SEND_PROMISED	0x4
 /* As KXS_SEND_PROBE, for a message whose first part starts with the data. */
 #define KXS_SEND_FIRST		0x8
+/*
+ * Send nothing yet: keep these parts, all of which have more to follow. The last must have at
+ * least KXS_RING_MESSAGE_MAX bytes. It never waits, and gives ENOBUFS unless memory is plentiful.
+ */
+#define KXS_SEND_MORE		0x10
+/* The kept parts come first, and stay if the call fails. A send without this drops them. */
+#define KXS_SEND_CONTINUES	0x20
 /* Leave a part that is longer than len in place, and only report its size. */
 #define KXS_RECV_WHOLE		0x2
 
@@ -375,6 +382,21 @@ struct kxs_pipe_report_args {
 };
 
 /*
+ * Shows the module the connected AF_UNIX stream socket behind a started pipe that has
+ * KXS_PIPE_REPORTS. Once the other end has been shown with the same protocol, the module
+ * stops each pipe's read() after a whole message, waits until the other pipe has been
+ * written as many messages, and moves the rest itself. All else goes on as before.
+ */
+#define KXS_JOIN_INPUT_ONLY	0x1	/* the bridge must go on carrying this pipe's output */
+
+struct kxs_pipe_join_args {
+	__u32 size;
+	__u32 flags;
+	__s32 fd;
+	__u32 protocol;		/* the bridges' own number */
+};
+
+/*
  * KXS_IOC_WATCH returns a non-blocking fd that tells of each step of the socket's
  * connections, but for inproc ones, apart from its events. read() takes one notice, and
  * write() adds one of the caller's. Only a socket's newest such fd is told more.
@@ -448,6 +470,7 @@ struct kxs_notice {
 #define KXS_IOC_PIPE_END	_IO(KXS_IOC_TYPE, 24)	/* struct kxs_pipe_end_args */
 #define KXS_IOC_PIPE_REPORT	_IO(KXS_IOC_TYPE, 26)	/* struct kxs_pipe_report_args */
 #define KXS_IOC_PIPE_STATUS	_IO(KXS_IOC_TYPE, 30)	/* struct kxs_pipe_status */
+#define KXS_IOC_PIPE_JOIN	_IO(KXS_IOC_TYPE, 31)	/* struct kxs_pipe_join_args */
 /* Counts more of the bridge's bytes, given by value, until the pipe ends; or ENOBUFS. */
 #define KXS_IOC_PIPE_GROW	_IO(KXS_IOC_TYPE, 27)
 

@@ -16,6 +16,8 @@
 #define KXS_FEATURE_PIPE_REPORT	0x4	/* KXS_PIPE_REPORTS and KXS_IOC_PIPE_REPORT */
 #define KXS_FEATURE_BUFFERS	0x8	/* KXS_OPT_ALLOWANCE, buffer_bytes, KXS_IOC_PIPE_GROW */
 #define KXS_FEATURE_ZEROMQ	0x10	/* the options from KXS_ZMTP on, and all that ZMTP needs */
+#define KXS_FEATURE_KEPT_PARTS	0x20	/* KXS_SEND_MORE and KXS_SEND_CONTINUES */
+#define KXS_FEATURE_PIPE_JOIN	0x40	/* KXS_IOC_PIPE_JOIN */
 
 #define KXS_ENDPOINT_MAX	320	/* an endpoint's text, with its NUL */
 #define KXS_IDENTITY_MAX	255

@@ -339,6 +339,8 @@ static void endpoint_free(struct kxs_endpoint *ep, bool was_added)
 	kxs_bridge_request_end(ep, was_added);
 	if (ep->transport->release)
 		ep->transport->release(ep);
+	if (ep->first_path != ep->transport && ep->first_path->release)
+		ep->first_path->release(ep);
 	timer_delete_sync(&ep->linger_timer);
 	cancel_delayed_work(&ep->work);
 	kfree(ep->allowed.list);

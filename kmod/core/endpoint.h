@@ -31,6 +31,7 @@ struct kxs_endpoint {
 	bool listening;			/* under socket->setup */
 	bool retired;			/* has given up its address, and ends with its last peer */
 	bool duplicate;			/* its identity was in use at the last try */
+	bool holds_path;		/* the first path's, under a lock of its own */
 	bool stopped;
 	bool lingered;			/* its time for that is up */
 	bool finished;			/* stopped, and no output is left */

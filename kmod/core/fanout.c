@@ -59,6 +59,40 @@ static int queue_clones(struct kxs_fanout *fanout, struct kxs_pipe *pipe)
 	return kxs_pipe_send(pipe, fanout->envelope, fanout->envelope_len, &msg);
 }
 
+/* For a pipe that cannot take a whole run as it is. */
+static void queue_singly(const struct kxs_fanout *fanout, struct kxs_pipe *pipe)
+{
+	const u8 *end = fanout->msg.data + fanout->msg.len;
+	struct kxs_msg msg = { .data = fanout->msg.data };
+	u32 left = fanout->msg.count;
+
+	do {
+		msg.len = kxs_stream_whole(msg.data, end - msg.data, 1, &msg.count);
+		if (kxs_pipe_send_copy(pipe, NULL, 0, &msg))
+			break;
+		msg.data += msg.len;
+	} while (--left && kxs_pipe_within_marks(pipe));
+	kxs_note_drops(pipe->sock, pipe, left);
+}
+
+static bool takes_run(const struct kxs_pipe *pipe, const struct kxs_msg *msg)
+{
+	return !pipe->conflates_tx && msg->count <= kxs_pipe_room(pipe) &&
+	       pipe->tx.len + msg->len <= pipe->tx_limit;
+}
+
+static int queue(struct kxs_fanout *fanout, struct kxs_pipe *pipe)
+{
+	const struct kxs_msg *msg = &fanout->msg;
+
+	if (unlikely(msg->chain))
+		return queue_clones(fanout, pipe);
+	if (msg->count == 1 || takes_run(pipe, msg))
+		return kxs_pipe_send_copy(pipe, fanout->envelope, fanout->envelope_len, msg);
+	queue_singly(fanout, pipe);
+	return 0;
+}
+
 /* The pattern's check() found room in each pipe, and some may have lost it since. */
 static bool was_promised_room(const struct kxs_pipe *pipe)
 {
@@ -71,13 +105,8 @@ static bool serve(struct kxs_fanout *fanout, struct kxs_pipe *pipe)
 	int err = -ENOBUFS;
 
 	if (likely(kxs_pipe_writable(pipe)) || was_promised_room(pipe) ||
-	    kxs_pipe_make_room(pipe)) {
-		if (unlikely(fanout->msg.chain))
-			err = queue_clones(fanout, pipe);
-		else
-			err = kxs_pipe_send_copy(pipe, fanout->envelope, fanout->envelope_len,
-						 &fanout->msg);
-	}
+	    kxs_pipe_make_room(pipe))
+		err = queue(fanout, pipe);
 	if (likely(!err))
 		return true;
 	if (err == -EAGAIN || (err == -ENOMEM && kxs_socket_shed(pipe->sock, pipe)))

@@ -29,6 +29,9 @@ enum kxs_counter {
 	KXS_COUNT_DROPS,
 	KXS_COUNT_IN_DOUBT,
 	KXS_COUNT_CREDIT_STALLS,
+	KXS_COUNT_COPIED_BYTES,
+	KXS_COUNT_DOORBELLS,
+	KXS_COUNT_DMA_MAPPINGS,
 	KXS_COUNT_MESSAGE_BYTES,
 	KXS_COUNT_CONNECTION_BYTES,
 	KXS_COUNT_SOCKET_BYTES,
@@ -100,6 +103,7 @@ long kxs_account_output(const struct kxs_account *account);
 struct kxs_pool {
 	refcount_t refs;
 	struct kxs_account account;
+	int node;		/* of the RDMA device that the socket used last */
 	atomic_long_t bytes;
 	atomic_long_t output_bytes;
 	/* The socket or its account is short: keep those queues small. */

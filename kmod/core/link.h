@@ -42,6 +42,7 @@ struct kxs_link {
 	s32 tag;			/* the bridge's */
 	u32 unacked_bytes;
 	u32 window_bytes;		/* that the bridge has added */
+	u32 buffer_bytes;		/* of input that may wait whatever the marks */
 	unsigned long up_since;
 	unsigned long linger_until;	/* once dropped */
 	unsigned long challenged_until;

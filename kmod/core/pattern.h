@@ -87,6 +87,11 @@ struct kxs_pattern {
 	int (*check)(struct kxs_socket *sock, const struct kxs_msg *msg);
 	/* The pipe that all the next messages would go to as they are, if there is one. */
 	struct kxs_pipe *(*sole_pipe)(struct kxs_socket *sock);
+	/*
+	 * For a fan-out: makes @msg the whole messages, up to @max in @len bytes at its data, that
+	 * are known to have the same recipients. False if there are none.
+	 */
+	bool (*find_run)(struct kxs_socket *sock, struct kxs_msg *msg, u32 len, u32 max);
 	/* For a fan-out: adds each recipient, and returns true; or false to be called again. */
 	bool (*collect)(struct kxs_socket *sock, const struct kxs_msg *msg);
 	/* Queues @msg for one of them, in place of doing so only if it has room. */

@@ -42,6 +42,7 @@ struct kxs_pipe {
 	u32 rx_hwm;
 	size_t rx_limit;
 	size_t rx_partial;		/* bytes after the last whole message */
+	size_t rx_copied;		/* since the last that were queued by reference */
 	struct kxs_cursor rx_cursor;
 	struct kxs_stream_limits rx_limits;
 	struct list_head readable;

@@ -15,6 +15,12 @@ static bool ignores_input(const struct kxs_link *link)
 	return link->sock->closed || link->dropped || link->deaf;
 }
 
+static bool may_pass_marks(const struct kxs_pipe *pipe)
+{
+	return pipe->rx.len < pipe->link->buffer_bytes ||
+	       (kxs_link_challenged(pipe->link) && pipe->rx.len < pipe->rx_limit + CHALLENGE_BYTES);
+}
+
 static u32 room(struct kxs_pipe *pipe)
 {
 	u32 unread = pipe->rx_messages + pipe->rx_held, messages = pipe->rx_hwm - unread;
@@ -26,8 +32,7 @@ static u32 room(struct kxs_pipe *pipe)
 		return 0;
 	/* With no whole message to read, only more input can make progress. */
 	if (unread >= pipe->rx_hwm || (pipe->rx_messages && pipe->rx.len >= pipe->rx_limit)) {
-		if (!kxs_link_challenged(pipe->link) ||
-		    pipe->rx.len >= pipe->rx_limit + CHALLENGE_BYTES)
+		if (!may_pass_marks(pipe))
 			return 0;
 		messages = INT_MAX;
 	}
@@ -92,29 +97,52 @@ static void add_messages(struct kxs_pipe *pipe, u32 count)
 	sock->wake |= EPOLLIN;
 }
 
-/* Appends the start of @span, by reference if that pins little else. Returns its length. */
-static u32 append(struct kxs_pipe *pipe, const struct kxs_span *span)
+static u32 append_reference(struct kxs_pipe *pipe, const struct kxs_span *span)
 {
 	struct kxs_pool *pool = pipe->sock->pool;
+	struct kxs_chunk *chunk = span->chunk;
+
+	if (chunk->pool == pool && chunk->use == KXS_MEMORY_INPUT) {
+		refcount_inc(&chunk->refs);
+		chunk->head = span->data;
+		chunk->tail = span->data + span->len;
+		chunk->end = chunk->tail;
+	} else {
+		chunk = kxs_chunk_clone(pool, KXS_MEMORY_INPUT, chunk, span->data, span->len);
+		if (!chunk)
+			return 0;
+		kxs_spend(pipe->sock, PIECE_COST);
+	}
+	kxs_queue_add(&pipe->rx, chunk);
+	pipe->rx_copied = 0;
+	return span->len;
+}
+
+static u32 append_copy(struct kxs_pipe *pipe, const struct kxs_span *span)
+{
 	struct kxs_queue *rx = &pipe->rx;
 	u32 len;
 
-	if (span->chunk && span->len > span->chunk->size / 2) {
-		struct kxs_chunk *clone = kxs_chunk_clone(pool, KXS_MEMORY_INPUT, span->chunk,
-							  span->data, span->len);
-
-		if (!clone)
-			return 0;
-		kxs_queue_add(rx, clone);
-		return span->len;
-	}
-	if (!kxs_queue_room(rx) && !kxs_queue_grow(rx, pool, KXS_MEMORY_INPUT,
-						   max_t(size_t, span->len, rx->len), GFP_ATOMIC))
+	/* Copies that pile up get large chunks. The short end of a large message does not. */
+	if (!kxs_queue_room(rx) &&
+	    !kxs_queue_grow(rx, pipe->sock->pool, KXS_MEMORY_INPUT,
+			    max_t(size_t, span->len, min(rx->len, pipe->rx_copied)), GFP_ATOMIC))
 		return 0;
 	len = min_t(size_t, span->len, kxs_queue_room(rx));
 	memcpy(rx->last->tail, span->data, len);
 	kxs_queue_commit(rx, len);
+	pipe->rx_copied += len;
+	kxs_count(KXS_COUNT_COPIED_BYTES, len);
+	kxs_spend(pipe->sock, len / 2);
 	return len;
+}
+
+/* Appends the start of @span, and returns the length of that. */
+static u32 append(struct kxs_pipe *pipe, const struct kxs_span *span)
+{
+	if (span->chunk && kxs_worth_keeping(span->len, span->chunk->size))
+		return append_reference(pipe, span);
+	return append_copy(pipe, span);
 }
 
 /* Keeps only the newest whole message. */
@@ -151,12 +179,12 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 			kxs_link_starve(link);
 			break;
 		}
-		/* Our copy is what is checked: the peer may still reach the original. */
+		/* What is queued is what is checked: the peer may still reach a copy's source. */
 		err = kxs_stream_scan(&pipe->rx_cursor, &pipe->rx_limits, pipe->rx.last->tail - len,
 				      len, &scan);
 		pipe->rx_partial = scan.messages ? len - scan.whole : pipe->rx_partial + len;
 		pipe->traffic.received_bytes += len;
-		kxs_spend(link->sock, PIECE_COST + len / 2 + pipe->rx_cursor.headers * HEADER_COST);
+		kxs_spend(link->sock, PIECE_COST + pipe->rx_cursor.headers * HEADER_COST);
 		messages += scan.messages;
 		span->data += len;
 		span->len -= len;
@@ -164,7 +192,7 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 	if (messages) {
 		if (unlikely(!list_empty(&pipe->reserve_node)))
 			kxs_pipe_filled(pipe);
-		link->received += messages;
+		WRITE_ONCE(link->received, link->received + messages);
 		pipe->traffic.received += messages;
 		add_messages(pipe, messages);
 		if (pattern->input)

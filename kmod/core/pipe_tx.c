@@ -124,6 +124,7 @@ int kxs_pipe_send_copy(struct kxs_pipe *pipe, const u8 *envelope, size_t envelop
 		kxs_queue_truncate(&pipe->tx, old_len);
 		return -ENOMEM;
 	}
+	kxs_count(KXS_COUNT_COPIED_BYTES, msg->len);
 	return queued(pipe, msg->count);
 }
 
@@ -150,6 +151,11 @@ bool kxs_link_closing(const struct kxs_link *link)
 bool kxs_link_finished(const struct kxs_link *link)
 {
 	return link->state == KXS_LINK_UP && kxs_link_closing(link) && !link->pipe->tx.len;
+}
+
+bool kxs_link_in_message(const struct kxs_link *link)
+{
+	return link->pipe && kxs_cursor_in_message(&link->pipe->tx_cursor);
 }
 
 void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span)

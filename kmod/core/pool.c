@@ -50,6 +50,7 @@ struct kxs_pool *kxs_pool_create(void)
 		return ERR_PTR(err);
 	}
 	refcount_set(&pool->refs, 1);
+	pool->node = NUMA_NO_NODE;
 	spin_lock_init(&pool->lock);
 	INIT_DELAYED_WORK(&pool->trim_work, trim_work);
 	INIT_WORK(&pool->reap_work, reap_work);
@@ -123,25 +124,33 @@ void kxs_pool_uncharge(struct kxs_pool *pool, enum kxs_memory use, size_t size)
  * GFP_ATOMIC may take a cgroup past its limit, where GFP_NOWAIT would fail for
  * as long as page cache fills it. The account bounds that excess.
  */
-void *kxs_pool_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t size, gfp_t gfp)
+static void *allocate(struct kxs_pool *pool, size_t size, gfp_t gfp)
 {
 	struct mem_cgroup *previous;
 	void *memory;
 
-	size = kmalloc_size_roundup(size);
-	if (!kxs_pool_charge(pool, use, size))
-		return NULL;
 	if (gfpflags_allow_blocking(gfp))
 		gfp |= size > PAGE_SIZE ? __GFP_NORETRY : __GFP_RETRY_MAYFAIL;
 	else if (size > PAGE_SIZE)
 		gfp &= ~__GFP_HIGH;
 	previous = set_active_memcg(pool->account.memcg);
-	memory = kmalloc(size, gfp | __GFP_ACCOUNT | __GFP_NOWARN);
+	memory = kmalloc_node(size, gfp | __GFP_ACCOUNT | __GFP_NOWARN, READ_ONCE(pool->node));
 	set_active_memcg(previous);
-	if (!memory) {
+	if (!memory)
 		WRITE_ONCE(pool->refused, false);
+	return memory;
+}
+
+void *kxs_pool_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t size, gfp_t gfp)
+{
+	void *memory;
+
+	size = kmalloc_size_roundup(size);
+	if (!kxs_pool_charge(pool, use, size))
+		return NULL;
+	memory = allocate(pool, size, gfp);
+	if (!memory)
 		kxs_pool_uncharge(pool, use, size);
-	}
 	return memory;
 }
 
@@ -164,12 +173,25 @@ static struct kxs_chunk **spares(struct kxs_pool *pool, enum kxs_memory use, u32
 	return &pool->spare[use][ilog2(size / KXS_CHUNK_MIN)];
 }
 
+static bool has_spares(enum kxs_memory use)
+{
+	return use == KXS_MEMORY_OUTPUT || use == KXS_MEMORY_INPUT;
+}
+
 static struct kxs_chunk *chunk_new(struct kxs_pool *pool, enum kxs_memory use, u32 size, gfp_t gfp)
 {
-	struct kxs_chunk *chunk = kxs_pool_alloc(pool, use, size, gfp);
+	struct kxs_chunk *chunk;
 
-	if (!chunk)
+	if (!kxs_pool_charge(pool, use, KXS_CHUNK_HEADER + size))
 		return NULL;
+	chunk = allocate(pool, sizeof(*chunk), gfp | __GFP_ZERO);
+	if (chunk && size)
+		chunk->start = allocate(pool, size, gfp);
+	if (!chunk || (size && !chunk->start)) {
+		kfree(chunk);
+		kxs_pool_uncharge(pool, use, KXS_CHUNK_HEADER + size);
+		return NULL;
+	}
 	refcount_inc(&pool->refs);
 	chunk->pool = pool;
 	chunk->size = size;
@@ -181,7 +203,11 @@ static void chunk_free(struct kxs_chunk *chunk)
 {
 	struct kxs_pool *pool = chunk->pool;
 
-	kxs_pool_free(pool, chunk->use, chunk, chunk->size);
+	if (chunk->destructor)
+		chunk->destructor(chunk);
+	kfree(chunk->start);
+	kxs_pool_uncharge(pool, chunk->use, KXS_CHUNK_HEADER + chunk->size);
+	kfree(chunk);
 	pool_put(pool);
 }
 
@@ -220,38 +246,46 @@ static bool keep_spare(struct kxs_pool *pool, struct kxs_chunk *chunk)
 	return kept;
 }
 
+struct kxs_chunk *kxs_chunk_get(struct kxs_pool *pool, enum kxs_memory use, u32 size, gfp_t gfp)
+{
+	struct kxs_chunk *chunk = has_spares(use) ? take_spare(pool, use, size) : NULL;
+
+	chunk = chunk ?: chunk_new(pool, use, size, gfp);
+	if (!chunk)
+		return NULL;
+	chunk->next = NULL;
+	chunk->head = chunk->start;
+	chunk->tail = chunk->start;
+	chunk->end = chunk->start + size;
+	chunk->origin = chunk;
+	refcount_set(&chunk->refs, 1);
+	return chunk;
+}
+
 struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t want,
 				  gfp_t gfp)
 {
 	u32 size = KXS_CHUNK_MIN;
 	struct kxs_chunk *chunk;
 
-	while (size < KXS_CHUNK_MAX && size - KXS_CHUNK_HEADER < want)
+	while (size < KXS_CHUNK_MAX && size < want)
 		size *= 2;
-	chunk = take_spare(pool, use, size) ?: chunk_new(pool, use, size, gfp);
+	chunk = kxs_chunk_get(pool, use, size, gfp);
 	if (!chunk && size > KXS_CHUNK_MIN)
-		chunk = take_spare(pool, use, KXS_CHUNK_MIN) ?:
-			chunk_new(pool, use, KXS_CHUNK_MIN, gfp);
-	if (!chunk)
-		return NULL;
-	chunk->next = NULL;
-	chunk->head = (u8 *)chunk + KXS_CHUNK_HEADER;
-	chunk->tail = chunk->head;
-	chunk->end = (u8 *)chunk + chunk->size;
-	chunk->origin = chunk;
-	refcount_set(&chunk->refs, 1);
+		chunk = kxs_chunk_get(pool, use, KXS_CHUNK_MIN, gfp);
+	if (chunk)
+		chunk->writer = 0;
 	return chunk;
 }
 
 struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
 				  struct kxs_chunk *origin, u8 *data, size_t len)
 {
-	struct kxs_chunk *clone = chunk_new(pool, use, KXS_CHUNK_HEADER, GFP_ATOMIC);
+	struct kxs_chunk *clone = chunk_new(pool, use, 0, GFP_ATOMIC);
 
 	if (!clone)
 		return NULL;
 	refcount_inc(&origin->refs);
-	clone->next = NULL;
 	clone->head = data;
 	clone->tail = data + len;
 	clone->end = clone->tail;
@@ -272,7 +306,8 @@ void kxs_chunk_put(struct kxs_chunk *chunk)
 			kxs_account_add(&chunk->pool->account, KXS_SHARE_INPUT, -chunk->borrowed);
 		chunk_free(chunk);
 	}
-	if (refcount_dec_and_test(&origin->refs) && !keep_spare(origin->pool, origin))
+	if (refcount_dec_and_test(&origin->refs) &&
+	    !(has_spares(origin->use) && keep_spare(origin->pool, origin)))
 		chunk_free(origin);
 }
 

@@ -7,7 +7,7 @@
 
 #define KXS_CHUNK_MIN		4096
 #define KXS_CHUNK_MAX		32768
-#define KXS_CHUNK_HEADER	64
+#define KXS_CHUNK_HEADER	128	/* what a struct kxs_chunk is charged as */
 
 struct kxs_pool;
 
@@ -34,9 +34,15 @@ struct kxs_chunk {
 	struct kxs_chunk *origin;	/* holds the bytes: itself, but for a clone */
 	struct kxs_pool *pool;
 	refcount_t refs;
-	u32 size;			/* as allocated */
+	u32 size;			/* of the memory at @start; 0 for a clone */
 	enum kxs_memory use;
 	int borrowed;			/* a clone's bytes that count as input */
+	u8 *start;			/* allocated apart, so that a device has it alone */
+
+	/* A transport's. They start as zeros, and last while the chunk is a spare. */
+	u64 writer;			/* nobody else's bytes are in it; or 0 */
+	void (*destructor)(struct kxs_chunk *chunk);
+	u64 cb[5];
 };
 
 /* @gfp is GFP_KERNEL or GFP_ATOMIC, and perhaps __GFP_ZERO. None calls the OOM killer. */
@@ -46,6 +52,8 @@ void kxs_pool_free(struct kxs_pool *pool, enum kxs_memory use, void *memory, siz
 /* An empty chunk, with room for @want bytes if that is possible. */
 struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, size_t want,
 				  gfp_t gfp);
+/* One of just that size, which may hold what its last user left. */
+struct kxs_chunk *kxs_chunk_get(struct kxs_pool *pool, enum kxs_memory use, u32 size, gfp_t gfp);
 struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
 				  struct kxs_chunk *origin, u8 *data, size_t len);
 void kxs_chunk_put(struct kxs_chunk *chunk);

@@ -7,8 +7,8 @@
  *	the file's reader mutex
  *	socket->setup		binding, dialling, and the list of endpoints
  *	context->mutex		its sockets, inproc names and bridge requests
- *	the RDMA device list; rdma_cm's handler mutex
- *	the poll_lock of an RDMA connection or an inproc pair
+ *	the RDMA device list; rdma_cm's handler mutex; ipc.c's mutex
+ *	the poll_lock of an RDMA connection or a pump
  *	socket->lock		all else in a socket and below it; a second only by trylock
  *	context->lock, pool->lock, other leaves
  *

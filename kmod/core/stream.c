@@ -121,3 +121,22 @@ u32 kxs_stream_whole(const u8 *data, u32 len, u32 max_messages, u32 *messages)
 	*messages = ends;
 	return whole;
 }
+
+/* The same for messages of one part that start with @prefix. */
+u32 kxs_stream_alike(const u8 *data, u32 len, u32 max_messages, const u8 *prefix, u32 prefix_len,
+		     u32 *messages)
+{
+	u32 done = 0, count;
+
+	for (count = 0; count < max_messages && done < len; count++) {
+		/* Either flag makes it too long. */
+		u32 part_len = kxs_part_header(data + done);
+
+		if (part_len > len - done - KXS_PART_HEADER || part_len < prefix_len ||
+		    memcmp(data + done + KXS_PART_HEADER, prefix, prefix_len))
+			break;
+		done += KXS_PART_SPACE(part_len);
+	}
+	*messages = count;
+	return done;
+}

@@ -53,6 +53,8 @@ int kxs_stream_scan(struct kxs_cursor *cursor, const struct kxs_stream_limits *l
 u32 kxs_stream_advance(struct kxs_cursor *cursor, const u8 *data, u32 len, u32 max_messages,
 		       u32 *messages);
 u32 kxs_stream_whole(const u8 *data, u32 len, u32 max_messages, u32 *messages);
+u32 kxs_stream_alike(const u8 *data, u32 len, u32 max_messages, const u8 *prefix, u32 prefix_len,
+		     u32 *messages);
 
 static inline bool kxs_cursor_in_message(const struct kxs_cursor *cursor)
 {

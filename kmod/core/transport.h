@@ -22,7 +22,10 @@ struct kxs_transport {
 	 */
 	int (*open)(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
 		    enum kxs_cause *cause);
-	/* The endpoint is being freed, perhaps after open() failed. It may sleep. */
+	/*
+	 * The endpoint is being freed, perhaps after open() failed. Its first path is told too,
+	 * which has seen no open(). It may sleep.
+	 */
 	void (*release)(struct kxs_endpoint *ep);
 	/*
 	 * Takes the address. It may sleep, and holds socket->setup. The first call is made by the
@@ -47,6 +50,11 @@ struct kxs_transport {
 	void (*destroy)(struct kxs_link *link);
 	/* Does what kxs_link_hand_off() asked for, perhaps after destroy(). It must not sleep. */
 	void (*poll)(struct kxs_link *link);
+	/*
+	 * Looks for input, and leaves notifications off for a short while. With !@again, it only
+	 * turns them on. It holds no lock, must not sleep, and may come after destroy().
+	 */
+	void (*busy_poll)(struct kxs_link *link, bool again);
 
 	/* The link has a new state, output, or room for input. It holds the socket's lock. */
 	void (*kick)(struct kxs_link *link);
@@ -148,6 +156,9 @@ void kxs_link_settle(struct kxs_link *link);
 /* Takes the next output that lies together, within both bounds. There must be some. */
 void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span);
 
+/* It has taken the start of a message, but not its end. */
+bool kxs_link_in_message(const struct kxs_link *link);
+
 /* It has output, and the peer has given it no credit. */
 void kxs_link_note_stall(const struct kxs_link *link);
 
@@ -157,10 +168,18 @@ u32 kxs_link_room(struct kxs_link *link);
 /* The transport has no memory for input: there is no room until kick() says so. */
 void kxs_link_starve(struct kxs_link *link);
 
+/* Would a reference to @len bytes of a chunk of @size pin little else? */
+static inline bool kxs_worth_keeping(u32 len, u32 size)
+{
+	return len > size / 2;
+}
+
 /*
  * Checks and queues input, whatever the room, and moves @span past what it used.
  * That is all of it unless memory is short; kick() then tells when to try again.
- * Bad input makes the link leave.
+ * Bad input makes the link leave. If the span has a chunk that is worth keeping, the
+ * bytes are not copied; and if that is an input chunk of the socket's own, which must
+ * then be in no queue, this cannot fall short.
  */
 void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span);
 

@@ -17,6 +17,12 @@ struct kxs_ring_slot {
 	u16 flags;
 };
 
+/* The first parts of a message, which KXS_SEND_MORE has brought. */
+struct kxs_kept_parts {
+	struct kxs_queue queue;
+	struct kxs_cursor cursor;
+};
+
 /*
  * A socket's file state: its rings, and a receive in progress. The program may write anything
  * in the mapping, so the kernel keeps its own copy of what it puts there. All is under the
@@ -34,6 +40,7 @@ struct kxs_sfile {
 	bool tx_blocked;		/* the ring or @overflow waits for room */
 	unsigned long tx_hot_until;	/* a stream was seen a moment ago */
 	struct kxs_queue overflow;	/* one message whose promised room had gone */
+	struct kxs_kept_parts kept;	/* a send takes them away while it runs */
 	struct hrtimer burst_timer;
 
 	u8 *rx;

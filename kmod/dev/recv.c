@@ -83,6 +83,7 @@ static int await_message(struct kxs_sfile *sfile, u32 flags, struct kxs_wait *wa
 /* The reader mutex keeps the message in place, and nothing writes what has been queued. */
 static int copy_out(struct kxs_reader *reader, u8 __user *to, size_t len)
 {
+	kxs_count(KXS_COUNT_COPIED_BYTES, len);
 	while (len) {
 		const u8 *data;
 		size_t piece = kxs_reader_next(reader, len, &data);

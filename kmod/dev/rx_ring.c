@@ -50,6 +50,7 @@ static void retire(struct kxs_sfile *sfile)
 static void moved(struct kxs_sfile *sfile, struct kxs_pipe *pipe, u32 count, size_t len)
 {
 	kxs_spend(sfile->sock, count * MOVE_COST + len);
+	kxs_count(KXS_COUNT_COPIED_BYTES, len);
 	sfile->rx_count += count;
 	kxs_queue_consume(&pipe->rx, len);
 	pipe->rx_held += count;
@@ -91,22 +92,27 @@ static bool put_run(struct kxs_sfile *sfile, const struct kxs_delivery *delivery
 {
 	struct kxs_pipe *pipe = delivery->pipe;
 	const u8 *start = pipe->rx.first->head, *end = pipe->rx.first->tail, *from = start;
-	u8 *first = (u8 *)record_at(sfile, sfile->rx_head), *to = first;
 	u32 count, peer = pipe->peer.id, prefix_len = delivery->prefix_len;
+	u32 rx_count = sfile->rx_count, head = sfile->rx_head;
+	u8 *first = (u8 *)record_at(sfile, head), *to = first;
+	struct kxs_ring_slot *slots = sfile->slots;
 
 	max = min(max, pipe->rx_messages);
+	/* With room set aside for every record's header, only the input's end is left to watch. */
+	if (room <= max * sizeof(struct kxs_rx_record))
+		return false;
+	end = min(end, start + room - max * sizeof(struct kxs_rx_record));
 	for (count = 0; count < max && from < end; count++) {
 		u32 header = kxs_part_header(from), len = KXS_PART_SPACE(header);
 
 		/* The flag for more parts makes the header too large as well. */
-		if (header > KXS_RING_MESSAGE_MAX - KXS_PART_HEADER || len > end - from ||
-		    to - first + sizeof(struct kxs_rx_record) + len > room)
+		if (header > KXS_RING_MESSAGE_MAX - KXS_PART_HEADER || len > end - from)
 			break;
 		if (prefix_len && (header < prefix_len ||
 				   memcmp(from + KXS_PART_HEADER, delivery->prefix, prefix_len)))
 			break;
-		*slot_at(sfile, sfile->rx_count + count) =
-			(struct kxs_ring_slot){ pipe, sfile->rx_head + (to - first), len };
+		slots[(rx_count + count) % KXS_RING_MESSAGES] =
+			(struct kxs_ring_slot){ pipe, head + (to - first), len };
 		*(struct kxs_rx_record *)to = (struct kxs_rx_record){ peer, 0, len };
 		to += sizeof(struct kxs_rx_record);
 		memcpy(to, from, len);

@@ -3,9 +3,10 @@
 
 #include <linux/sched/signal.h>
 
-#include "dev/dev.h"
+#include "dev/builder.h"
 
-#define SEND_FLAGS	(KXS_IO_DONTWAIT | KXS_SEND_PROBE | KXS_SEND_PROMISED | KXS_SEND_FIRST)
+#define SEND_FLAGS	(KXS_IO_DONTWAIT | KXS_SEND_PROBE | KXS_SEND_PROMISED | KXS_SEND_FIRST | \
+			 KXS_SEND_MORE | KXS_SEND_CONTINUES)
 
 /* A message of one part up to this long waits on the stack, and needs no chunk of its own. */
 #define SHORT_BYTES	252
@@ -13,94 +14,6 @@
 /* A send waits for memory only as long as the output that holds it keeps moving. */
 #define MEMORY_RETRY_MS		20
 #define MEMORY_STUCK_JIFFIES	(10 * HZ)
-
-/* A message being copied in, with no lock held. */
-struct builder {
-	struct kxs_queue queue;
-	struct kxs_pool *pool;
-	size_t total;
-	struct kxs_cursor cursor;
-	struct kxs_stream_limits limits;
-};
-
-static int make_room(struct builder *builder)
-{
-	struct kxs_queue *queue = &builder->queue;
-
-	if (kxs_queue_room(queue))
-		return 0;
-	if (queue->len) {
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		cond_resched();
-	}
-	if (!kxs_queue_grow(queue, builder->pool, KXS_MEMORY_OUTPUT, builder->total - queue->len,
-			    GFP_KERNEL))
-		return kxs_pool_error(builder->pool);
-	return 0;
-}
-
-/* Checks the last @len bytes, in which no message may end. */
-static int check_head(struct builder *builder, u32 len)
-{
-	struct kxs_scan scan;
-	int err = kxs_stream_scan(&builder->cursor, &builder->limits,
-				  builder->queue.last->tail - len, len, &scan);
-
-	return err == -EPROTO || scan.messages ? -EINVAL : err;
-}
-
-static int copy_in(struct builder *builder, const u8 __user *from, u32 len, bool is_head)
-{
-	struct kxs_queue *queue = &builder->queue;
-
-	while (len) {
-		int err = make_room(builder);
-		u32 piece;
-
-		if (err)
-			return err;
-		piece = min_t(size_t, len, kxs_queue_room(queue));
-		if (copy_from_user(queue->last->tail, from, piece))
-			return -EFAULT;
-		kxs_queue_commit(queue, piece);
-		err = is_head ? check_head(builder, piece) : 0;
-		if (err)
-			return err;
-		from += piece;
-		len -= piece;
-	}
-	return 0;
-}
-
-static int build(struct builder *builder, const struct kxs_send_args *args)
-{
-	const struct kxs_cursor *cursor = &builder->cursor;
-	struct kxs_queue *queue = &builder->queue;
-	u32 padding = -args->len % 4;
-	int err;
-
-	err = copy_in(builder, u64_to_user_ptr(args->head), args->head_len, true);
-	if (err)
-		return err;
-	if (cursor->left)
-		return -EINVAL;
-	if (args->len > builder->limits.message_bytes - cursor->bytes ||
-	    cursor->parts >= builder->limits.message_parts)
-		return -EMSGSIZE;
-	err = make_room(builder);
-	if (err)
-		return err;
-	*(__le32 *)queue->last->tail = cpu_to_le32(args->len);
-	kxs_queue_commit(queue, KXS_PART_HEADER);
-	err = copy_in(builder, u64_to_user_ptr(args->data), args->len, false);
-	if (!err && padding) {
-		/* A chunk's room is a multiple of four, so this fits. */
-		memset(queue->last->tail, 0, padding);
-		kxs_queue_commit(queue, padding);
-	}
-	return err;
-}
 
 int kxs_send_ready(struct kxs_sfile *sfile)
 {
@@ -176,21 +89,15 @@ static int send_short(struct kxs_sfile *sfile, const struct kxs_send_args *args,
 	kxs_part_init(part, args->len, 0);
 	if (copy_from_user(part + KXS_PART_HEADER, u64_to_user_ptr(args->data), args->len))
 		return -EFAULT;
+	kxs_count(KXS_COUNT_COPIED_BYTES, args->len);
 	return send_or_wait(sfile, &msg, NULL, wait);
 }
 
-/* With a chunk's header for each chunk, and a last one that is barely used. */
-static bool fits(const struct builder *builder)
-{
-	return !kxs_account_shortage(&builder->pool->account, KXS_SHARE_OUTPUT,
-				     builder->total + builder->total / 256 + KXS_CHUNK_MAX);
-}
-
-static int shed_for_memory(struct kxs_socket *sock, const struct builder *builder)
+static int shed_for_memory(struct kxs_socket *sock, const struct kxs_builder *builder)
 {
 	bool shed = true;
 
-	while (shed && !fits(builder)) {
+	while (shed && !kxs_builder_fits(builder)) {
 		kxs_socket_lock(sock);
 		shed = kxs_socket_shed(sock, NULL);
 		kxs_socket_unlock(sock);
@@ -199,14 +106,14 @@ static int shed_for_memory(struct kxs_socket *sock, const struct builder *builde
 	return shed ? 0 : -ENOBUFS;
 }
 
-static int wait_for_memory(struct kxs_socket *sock, const struct builder *builder,
+static int wait_for_memory(struct kxs_socket *sock, const struct kxs_builder *builder,
 			   struct kxs_wait *wait)
 {
 	unsigned long stuck_at = jiffies + MEMORY_STUCK_JIFFIES;
 	long seen = kxs_account_output(&sock->pool->account);
 	int err = 0;
 
-	while (!err && !fits(builder)) {
+	while (!err && !kxs_builder_fits(builder)) {
 		long output = kxs_account_output(&sock->pool->account);
 
 		if (output != seen)
@@ -230,14 +137,15 @@ static bool drops(const struct kxs_socket *sock)
 }
 
 /* A sender that falls short gives back what it had, so that another can finish. */
-static int build_when_it_fits(struct kxs_socket *sock, struct builder *builder,
+static int build_when_it_fits(struct kxs_socket *sock, struct kxs_builder *builder,
 			      const struct kxs_send_args *args, struct kxs_wait *wait)
 {
-	int err = builder->total > SZ_1M && !fits(builder) ? -ENOBUFS : build(builder, args);
+	int err = -ENOBUFS;
 
+	if (builder->total <= SZ_1M || kxs_builder_fits(builder))
+		err = kxs_build(builder, args);
 	while (unlikely(err == -ENOBUFS)) {
-		kxs_queue_purge(&builder->queue);
-		builder->cursor = (struct kxs_cursor){};
+		kxs_builder_rewind(builder);
 		kxs_pool_shrink(sock->pool);
 		if (fatal_signal_pending(current))
 			return -EINTR;
@@ -247,7 +155,7 @@ static int build_when_it_fits(struct kxs_socket *sock, struct builder *builder,
 			err = wait_for_memory(sock, builder, wait);
 		if (err)
 			return err;
-		err = build(builder, args);
+		err = kxs_build(builder, args);
 	}
 	return err;
 }
@@ -255,14 +163,12 @@ static int build_when_it_fits(struct kxs_socket *sock, struct builder *builder,
 static int send_any(struct kxs_sfile *sfile, const struct kxs_send_args *args,
 		    struct kxs_wait *wait)
 {
-	struct builder builder = {
-		.pool = sfile->sock->pool,
-		.total = (size_t)args->head_len + KXS_PART_SPACE(args->len),
-		.limits = kxs_send_limits(sfile->sock),
-	};
 	bool promised = args->flags & KXS_SEND_PROMISED;
-	int err = 0;
+	struct kxs_builder builder;
+	int err = kxs_builder_start(&builder, sfile, args);
 
+	if (err)
+		return err;
 	/* Copy much only when it has somewhere to go. */
 	if (args->len > KXS_RING_MESSAGE_MAX && !promised)
 		err = send_or_wait(sfile, NULL, NULL, wait);
@@ -273,6 +179,10 @@ static int send_any(struct kxs_sfile *sfile, const struct kxs_send_args *args,
 		msg.count = !(args->flags & KXS_SEND_FIRST);
 		err = send_or_wait(sfile, &msg, promised ? &builder.queue : NULL, wait);
 	}
+	if (err && builder.kept_len) {
+		kxs_builder_rewind(&builder);
+		kxs_builder_keep(&builder, sfile);
+	}
 	kxs_queue_purge(&builder.queue);
 	return err;
 }
@@ -282,7 +192,8 @@ static __always_inline int send(struct kxs_sfile *sfile, const struct kxs_send_a
 {
 	if (args->flags & KXS_SEND_PROBE)
 		return send_or_wait(sfile, NULL, NULL, wait);
-	if (args->len <= SHORT_BYTES && !args->head_len && !(args->flags & KXS_SEND_PROMISED))
+	if (args->len <= SHORT_BYTES && !args->head_len &&
+	    !(args->flags & (KXS_SEND_PROMISED | KXS_SEND_CONTINUES)))
 		return send_short(sfile, args, wait);
 	return send_any(sfile, args, wait);
 }
@@ -298,6 +209,7 @@ static noinline int send_when_short(struct kxs_sfile *sfile, const struct kxs_se
 		kxs_socket_lock(sock);
 		kxs_note_loss(sock, NULL, 1);
 		kxs_socket_unlock(sock);
+		kxs_forget_parts(sfile);
 		return 0;
 	}
 	/* After EAGAIN they would send the earlier parts again. */
@@ -324,11 +236,15 @@ long kxs_send_ioctl(struct kxs_sfile *sfile, struct kxs_send_args __user *user_a
 	err = kxs_args_in(&args, sizeof(args), KXS_SEND_ARGS_SIZE_1, user_args, SEND_FLAGS);
 	if (err)
 		return err;
-	if (args.head_len % 4 ||
-	    (args.head_len && (sock->pattern->flags & KXS_PATTERN_SINGLE_PART)))
+	if (args.head_len % 4 || ((args.head_len || (args.flags & KXS_SEND_MORE)) &&
+				  (sock->pattern->flags & KXS_PATTERN_SINGLE_PART)))
 		return -EINVAL;
 	if (args.len > kxs_send_limits(sock).message_bytes)
 		return -EMSGSIZE;
+	if (unlikely(READ_ONCE(sfile->kept.queue.len)) && !(args.flags & KXS_SEND_CONTINUES))
+		kxs_forget_parts(sfile);
+	if (unlikely(args.flags & KXS_SEND_MORE))
+		return kxs_keep_parts(sfile, &args);
 	wait.timeout_ms = args.flags & KXS_IO_DONTWAIT ? 0 : READ_ONCE(sock->options.sndtimeo);
 	wait.deadline = args.deadline_ns;
 	err = send(sfile, &args, &wait);

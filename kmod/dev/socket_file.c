@@ -163,6 +163,7 @@ int kxs_sfile_close(struct kxs_sfile *sfile, bool orphan)
 		kxs_ring_output(sock);
 		kxs_socket_catch_up(sock);
 		kxs_ring_drop_output(sfile);
+		kxs_queue_purge(&sfile->kept.queue);
 		kxs_sfile_set_state(sfile, KXS_STATE_BYPASS, true);
 		sock->sfile = NULL;
 		sock->unfinished &= KXS_UNFINISHED_FANOUT;

@@ -32,6 +32,8 @@ static void next_run(struct kxs_socket *sock, struct kxs_msg *msg, u32 len, u32 
 {
 	struct kxs_pipe *pipe = sock->pattern->sole_pipe ? sock->pattern->sole_pipe(sock) : NULL;
 
+	if (sock->pattern->find_run && sock->pattern->find_run(sock, msg, len, budget))
+		return;
 	msg->len = kxs_stream_whole(msg->data, len, pipe ? min(budget, kxs_pipe_room(pipe)) : 1,
 				    &msg->count);
 }
@@ -60,6 +62,7 @@ static int drain(struct kxs_sfile *sfile, int (*send)(struct kxs_socket *, struc
 
 		/* The one read of the program's bytes: only this copy is looked at. */
 		memcpy(sock->scratch, tail_of(sfile), window);
+		kxs_count(KXS_COUNT_COPIED_BYTES, window);
 		kxs_spend(sock, window * BYTE_COST);
 		while (done < window && budget) {
 			struct kxs_msg msg = { .data = sock->scratch + done };

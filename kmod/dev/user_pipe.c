@@ -37,14 +37,16 @@ static ssize_t user_pipe_read(struct file *file, char __user *to, size_t room, l
 		return -EINVAL;
 	while (done < room && more) {
 		struct kxs_span span = {};
+		u32 messages;
 
 		kxs_socket_lock(link->sock);
-		if (kxs_link_has_output(link))
-			kxs_link_take(link, min_t(size_t, room - done, KXS_CHUNK_MAX), U32_MAX,
+		messages = kxs_user_output(link);
+		if (messages)
+			kxs_link_take(link, min_t(size_t, room - done, KXS_CHUNK_MAX), messages,
 				      &span);
-		else if (!kxs_link_finished(link))
+		else if (!kxs_user_finished(link))
 			err = link_error(link) ?: -EAGAIN;
-		more = kxs_link_has_output(link) || link->sock->todo;
+		more = kxs_user_output(link) || link->sock->todo;
 		kxs_socket_unlock(link->sock);
 		if (!span.len)
 			break;
@@ -55,6 +57,7 @@ static ssize_t user_pipe_read(struct file *file, char __user *to, size_t room, l
 			fail(link, EFAULT);
 			return err;
 		}
+		kxs_count(KXS_COUNT_COPIED_BYTES, span.len);
 		done += span.len;
 		cond_resched();
 	}
@@ -77,6 +80,7 @@ static int write_piece(struct kxs_link *link, const char __user *from, size_t le
 			kxs_chunk_put(chunk);
 			return -EFAULT;
 		}
+		kxs_count(KXS_COUNT_COPIED_BYTES, len);
 	}
 	kxs_socket_lock(link->sock);
 	result = link_error(link);
@@ -85,6 +89,9 @@ static int write_piece(struct kxs_link *link, const char __user *from, size_t le
 	if (!result && kxs_link_room(link) && chunk) {
 		kxs_link_deliver(link, &span);
 		result = len - span.len;
+		/* The pump may be waiting for just these. */
+		if (kxs_user_link(link)->pump)
+			kxs_link_wake(link);
 	}
 	kxs_socket_unlock(link->sock);
 	if (chunk)
@@ -196,6 +203,14 @@ static int report(struct kxs_link *link, const void __user *user_args)
 	return result;
 }
 
+static int join(struct kxs_link *link, const void __user *user_args)
+{
+	struct kxs_pipe_join_args args;
+
+	return kxs_args_in(&args, sizeof(args), sizeof(args), user_args, KXS_JOIN_INPUT_ONLY) ?:
+	       kxs_ipc_join(link, &args);
+}
+
 static int grow(struct kxs_link *link, unsigned long bytes)
 {
 	int err;
@@ -220,6 +235,8 @@ static long user_pipe_ioctl(struct file *file, unsigned int cmd, unsigned long a
 		return end(file->private_data, (const void __user *)arg);
 	case KXS_IOC_PIPE_STATUS:
 		return status(file->private_data, (void __user *)arg);
+	case KXS_IOC_PIPE_JOIN:
+		return join(file->private_data, (const void __user *)arg);
 	case KXS_IOC_PIPE_GROW:
 		return grow(file->private_data, arg);
 	case KXS_IOC_PIPE_REPORT:

@@ -2,7 +2,9 @@
 /* How a call waits: timeouts, busy polling and sleep. */
 
 #include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 
+#include "core/busy_poll.h"
 #include "dev/dev.h"
 
 #define ROUNDS_MAX	1024
@@ -23,19 +25,32 @@ static int wake_sleeper(struct wait_queue_entry *entry, unsigned int mode, int f
 	return default_wake_function(entry, mode, flags, key);
 }
 
-static void spin(const struct sleeper *sleeper, int us, ktime_t until)
+/* Only on a CPU that nobody else wants: that other task may be the one that is waited for. */
+static bool may_spin(ktime_t until)
 {
-	until = min(until, ktime_add_us(ktime_get(), us));
-	while (!READ_ONCE(sleeper->woken) && !need_resched() && !signal_pending(current) &&
-	       ktime_before(ktime_get(), until))
+	return single_task_running() && !need_resched() && !signal_pending(current) &&
+	       ktime_before(ktime_get(), until);
+}
+
+static void unlock_and_spin(struct kxs_socket *sock, const struct sleeper *sleeper, ktime_t until)
+	__releases(&sock->lock)
+{
+	struct kxs_busy_poll poll;
+
+	until = min(until, ktime_add_us(ktime_get(), sock->options.busy_poll_us));
+	kxs_busy_poll_begin(&poll, sock);
+	kxs_socket_unlock(sock);
+	while (!READ_ONCE(sleeper->woken) && may_spin(until)) {
+		kxs_busy_poll_once(&poll);
 		cpu_relax();
+	}
+	kxs_busy_poll_end(&poll, !READ_ONCE(sleeper->woken));
 }
 
 static void sleep(struct kxs_socket *sock, __poll_t events, ktime_t until)
 	__must_hold(&sock->lock)
 {
 	struct sleeper sleeper = { .events = events | KXS_WAKE_HAND_OFF };
-	int busy_us = sock->options.busy_poll_us;
 	bool helping;
 
 	init_waitqueue_func_entry(&sleeper.entry, wake_sleeper);
@@ -44,10 +59,11 @@ static void sleep(struct kxs_socket *sock, __poll_t events, ktime_t until)
 	helping = kxs_hand_off_offer(&sock->hand_off);
 	if (!helping)
 		WRITE_ONCE(sleeper.events, events);
-	kxs_socket_unlock(sock);
+	if (sock->options.busy_poll_us)
+		unlock_and_spin(sock, &sleeper, until);
+	else
+		kxs_socket_unlock(sock);
 
-	if (busy_us)
-		spin(&sleeper, busy_us, until);
 	set_current_state(TASK_INTERRUPTIBLE);
 	if (READ_ONCE(sleeper.woken))
 		__set_current_state(TASK_RUNNING);

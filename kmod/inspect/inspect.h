@@ -9,7 +9,8 @@
 #include "uapi/kxs_names.h"
 
 #define KXS_FEATURES	(KXS_FEATURE_IN_DOUBT | KXS_FEATURE_DEADLINE | KXS_FEATURE_PIPE_REPORT | \
-			 KXS_FEATURE_BUFFERS | KXS_FEATURE_ZEROMQ)
+			 KXS_FEATURE_BUFFERS | KXS_FEATURE_ZEROMQ | KXS_FEATURE_KEPT_PARTS | \
+			 KXS_FEATURE_PIPE_JOIN)
 
 /* sysfs.c */
 extern const struct attribute_group *kxs_sysfs_groups[];

@@ -65,6 +65,9 @@ static struct attribute *kxs_sysfs_attrs[] = {
 	COUNTER(drops, KXS_COUNT_DROPS),
 	COUNTER(in_doubt, KXS_COUNT_IN_DOUBT),
 	COUNTER(credit_stalls, KXS_COUNT_CREDIT_STALLS),
+	COUNTER(copied_bytes, KXS_COUNT_COPIED_BYTES),
+	COUNTER(doorbells, KXS_COUNT_DOORBELLS),
+	COUNTER(dma_mappings, KXS_COUNT_DMA_MAPPINGS),
 	NULL
 };
 

@@ -23,6 +23,7 @@ struct publisher {
 	struct kxs_pipe *reports;	/* XPUB's: what the program reads */
 	u32 last_peer;			/* whose report it read last */
 	u8 *welcome;			/* a message of one part; or NULL */
+	const struct kxs_trie_node *longest;	/* prefix that the last message matched; or NULL */
 
 	/* While a message is being matched, no interest comes or goes. */
 	enum stage stage;
@@ -168,6 +169,7 @@ static void remove_interest(struct kxs_socket *sock, struct interest *interest)
 	};
 
 	note_change(sock, interest, &change, last);
+	publisher_of(sock)->longest = NULL;
 	if (node->value == interest)
 		node->value = last ? NULL : list_next_entry(interest, of_topic);
 	list_del(&interest->of_topic);
@@ -374,6 +376,7 @@ static struct kxs_trie_node *next_match(struct kxs_socket *sock, const struct kx
 					    len, &sock->budget);
 		if (node)
 			return node;
+		publisher->longest = publisher->node;
 		publisher->stage = STAGE_TOPICS;
 		node = kxs_trie_search_start(&publisher->filters.topics, &publisher->search);
 	}
@@ -415,6 +418,21 @@ static bool pub_collect(struct kxs_socket *sock, const struct kxs_msg *msg)
 	if (unlikely(sock->options.invert))
 		invert_recipients(sock);
 	return true;
+}
+
+/* All that starts with a prefix that no longer one extends goes to the same subscribers. */
+static bool pub_find_run(struct kxs_socket *sock, struct kxs_msg *msg, u32 len, u32 max)
+{
+	const struct publisher *publisher = publisher_of(sock);
+	const struct kxs_trie_node *topics = &publisher->filters.topics.root;
+	const struct kxs_trie_node *prefix = publisher->longest;
+
+	if (!prefix || prefix->nr_children || topics->nr_children || topics->value ||
+	    sock->options.no_drop)
+		return false;
+	msg->len = kxs_stream_alike(msg->data, len, max, prefix->key, prefix->len, &msg->count);
+	kxs_spend(sock, msg->count * INTEREST_COST);
+	return msg->count;
 }
 
 /* If one budget is too little to find the recipients, every peer must have room. */
@@ -548,6 +566,7 @@ static int xpub_init(struct kxs_socket *sock)
 	.remove		= pub_remove, \
 	.input		= pub_input, \
 	.resume		= pub_resume, \
+	.find_run	= pub_find_run, \
 	.collect	= pub_collect, \
 	.room		= kxs_dropping_room, \
 	.check		= pub_check, \

@@ -4,6 +4,7 @@
 #include "core/bridge.h"
 #include "core/context.h"
 #include "core/watch.h"
+#include "transport/pump.h"
 #include "transport/transports.h"
 #include "transport/user.h"
 
@@ -22,13 +23,29 @@ static void user_resolved(struct kxs_link *link)
 	link->answered = false;
 }
 
+u32 kxs_user_output(struct kxs_link *link)
+{
+	enum kxs_user_route route = kxs_user_link(link)->route;
+
+	if (!kxs_link_has_output(link) || route == KXS_ROUTE_PUMP)
+		return 0;
+	return route == KXS_ROUTE_BRIDGE ? U32_MAX : kxs_link_in_message(link);
+}
+
+bool kxs_user_finished(struct kxs_link *link)
+{
+	const struct kxs_user_link *user = kxs_user_link(link);
+
+	return kxs_link_finished(link) && (user->route != KXS_ROUTE_PUMP || user->drained);
+}
+
 __poll_t kxs_user_readiness(struct kxs_link *link)
 {
 	__poll_t mask = 0;
 
 	if (link->state != KXS_LINK_UP)
 		return link->state > KXS_LINK_UP ? EPOLLHUP : 0;
-	if (kxs_link_has_output(link) || kxs_link_finished(link))
+	if (kxs_user_output(link) || kxs_user_finished(link))
 		mask |= EPOLLIN | EPOLLRDNORM;
 	if (kxs_link_room(link))
 		mask |= EPOLLOUT | EPOLLWRNORM;
@@ -49,6 +66,8 @@ static void user_kick(struct kxs_link *link)
 		kxs_link_confirm(link, link->taken);
 		kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
 	}
+	if (user->pump)
+		kxs_ipc_kick(link);
 	mask = user->attached ? kxs_user_readiness(link) : 0;
 	if (mask)
 		wake_up_interruptible_poll(&user->wait, mask);
@@ -58,6 +77,10 @@ static void user_inquire(struct kxs_link *link)
 {
 	struct kxs_user_link *user = kxs_user_link(link);
 
+	if (user->pump) {
+		kxs_pump_note_change(user->pump);
+		kxs_link_wake(link);
+	}
 	if (!link->reporting) {
 		kxs_link_confirm(link, link->taken);
 	} else if (!user->report_wanted) {
@@ -76,7 +99,9 @@ int kxs_user_report(struct kxs_link *link, const struct kxs_pipe_report_args *ar
 		link->idle_reports = 0;
 	else if (link->idle_reports < U8_MAX)
 		link->idle_reports++;
-	if (args->flags & KXS_REPORT_RESET)
+	if (kxs_user_link(link)->route == KXS_ROUTE_PUMP)
+		kxs_ipc_confirm(link);
+	else if (args->flags & KXS_REPORT_RESET)
 		kxs_link_confirm(link, 0);
 	else if (args->flags & KXS_REPORT_ACKED)
 		kxs_link_confirm(link, link->taken);
@@ -214,6 +239,7 @@ const struct kxs_transport kxs_user_transport = {
 	.link_bytes	= SZ_4K,
 	.open		= user_open,
 	.resolved	= user_resolved,
+	.destroy	= kxs_ipc_leave,
 	.kick		= user_kick,
 	.inquire	= user_inquire,
 };

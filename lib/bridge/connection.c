@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -166,6 +167,15 @@ void connection_start(struct connection *conn, const struct identity *peer,
 	conn->started = true;
 	args->flags |= can_report(conn) ? KXS_PIPE_REPORTS : 0;
 	check_pipe(conn, pipe_start(conn->pipe.fd, peer, args));
+}
+
+void connection_join(struct connection *conn, enum wire_protocol protocol, uint32_t flags)
+{
+	struct kxs_pipe_join_args args = { sizeof(args), flags, conn->socket.fd, protocol };
+
+	/* If this fails, the bridge goes on carrying them. */
+	if (!conn->tcp && (conn->bridge->features & KXS_FEATURE_PIPE_JOIN))
+		ioctl(conn->pipe.fd, KXS_IOC_PIPE_JOIN, &args);
 }
 
 void connection_introduce(struct connection *conn, const struct buffer *properties)

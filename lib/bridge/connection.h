@@ -13,6 +13,12 @@ enum output_state {
 	OUTPUT_OVER		/* what the peer sent before is still read */
 };
 
+/* Libraries of different releases compare these. */
+enum wire_protocol {
+	WIRE_CROSSROADS = 1,
+	WIRE_ZMTP
+};
+
 /* The start of a protocol's own struct. */
 struct connection {
 	struct kxs_bridge *bridge;
@@ -75,7 +81,12 @@ void connection_deliver(struct connection *conn, const uint8_t *parts, size_t le
 /* Asks the module to take the peer. @args needs only what a handshake has told. */
 void connection_start(struct connection *conn, const struct identity *peer,
 		      struct kxs_pipe_start_args *args);
-/* The same for what the profile is told. It adds the peer's address in front. */
+/*
+ * After that, lets the module move the messages if the peer is a kxs socket on this host. Each must
+ * reach such a peer's socket as one, and as it is; or else @flags has KXS_JOIN_INPUT_ONLY.
+ */
+void connection_join(struct connection *conn, enum wire_protocol protocol, uint32_t flags);
+/* As connection_start(), for what the profile is told. It puts the peer's address in front. */
 void connection_introduce(struct connection *conn, const struct buffer *properties);
 /* Ends it once the input so far is delivered. The rest counts as discarded. */
 void connection_fail(struct connection *conn, struct ending why);

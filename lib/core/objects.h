@@ -44,6 +44,7 @@ struct kxs_gather {
 	size_t capacity;
 	size_t bytes;			/* less headers and padding */
 	uint32_t parts;
+	bool kept;			/* the module has the parts before those of the stream */
 };
 
 struct kxs_sender {

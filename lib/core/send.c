@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Sending. Parts gather here, and only whole messages go to the ring or the ioctl. */
+/* Sending. Short parts gather here, long ones in the module, and only whole messages leave. */
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "core.h"
@@ -10,6 +11,7 @@
 #define RING_PART_MAX	(KXS_RING_MESSAGE_MAX - KXS_PART_HEADER)
 #define GATHER_MIN	256
 #define GATHER_KEPT	65536	/* a larger buffer is freed after its message */
+#define GATHER_PART_MAX	8192	/* copying a longer one costs more than a system call */
 
 static void gather_reset(struct kxs_gather *gather)
 {
@@ -21,6 +23,7 @@ static void gather_reset(struct kxs_gather *gather)
 	gather->len = 0;
 	gather->bytes = 0;
 	gather->parts = 0;
+	gather->kept = false;
 }
 
 static int gather_part(struct kxs_gather *gather, const void *data, size_t len)
@@ -56,16 +59,53 @@ static int check_limits(const struct kxs_socket *socket, size_t len, bool more)
 	return 0;
 }
 
-static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len, uint32_t flags)
+static struct kxs_send_args send_args(const struct kxs_gather *gather, const void *data, size_t len,
+				      uint32_t flags)
 {
-	struct kxs_send_args args = {
-		.size = sizeof(args),
-		.flags = flags | KXS_IO_DONTWAIT,
-		.head_len = socket->tx.gather.len,
+	return (struct kxs_send_args){
+		.size = sizeof(struct kxs_send_args),
+		.flags = flags | (gather->kept ? KXS_SEND_CONTINUES : 0),
+		.head_len = gather->len,
 		.len = len,
-		.head = (uintptr_t)socket->tx.gather.stream,
+		.head = (uintptr_t)gather->stream,
 		.data = (uintptr_t)data,
 	};
+}
+
+static int add_part(struct kxs_socket *socket, const void *data, size_t len)
+{
+	struct kxs_gather *gather = &socket->tx.gather;
+	struct kxs_send_args args;
+
+	if (len <= GATHER_PART_MAX || !(socket->context->features & KXS_FEATURE_KEPT_PARTS))
+		return gather_part(gather, data, len);
+	args = send_args(gather, data, len, KXS_SEND_MORE);
+	if (kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
+		return errno == ENOBUFS || errno == ENOMEM ? gather_part(gather, data, len) : -1;
+	gather->kept = true;
+	gather->len = 0;
+	gather->bytes += len;
+	gather->parts++;
+	return 0;
+}
+
+static void drop_message(struct kxs_socket *socket)
+{
+	struct kxs_send_args probe = { sizeof(probe), .flags = KXS_SEND_PROBE | KXS_IO_DONTWAIT };
+	int error = errno;
+
+	if (socket->tx.gather.kept) {
+		socket->tx.count_limit = socket->tx.count;
+		ioctl(socket->fd, KXS_IOC_SEND, &probe);
+	}
+	gather_reset(&socket->tx.gather);
+	errno = error;
+}
+
+static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len, uint32_t flags)
+{
+	struct kxs_send_args args = send_args(&socket->tx.gather, data, len,
+					      flags | KXS_IO_DONTWAIT);
 
 	/* This is the one call that may lower the grant. */
 	socket->tx.count_limit = socket->tx.count;
@@ -75,9 +115,9 @@ static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len
 		return 0;
 	if ((errno != EAGAIN && errno != ENOBUFS) || (flags & KXS_IO_DONTWAIT))
 		return -1;
-	args.flags = flags;
+	args.flags &= ~KXS_IO_DONTWAIT;
 	/* Cancelled after sending its last part, a message would leave its others gathered. */
-	if (args.head_len)
+	if (socket->tx.gather.parts)
 		return kxs_ioctl(socket->fd, KXS_IOC_SEND, &args);
 	return kxs_ioctl_blocking(socket->fd, KXS_IOC_SEND, &args);
 }
@@ -88,7 +128,8 @@ static bool send_by_ring(struct kxs_socket *socket, const void *data, size_t len
 	size_t space = gather->len + KXS_PART_SPACE(len);
 	unsigned char *at;
 
-	if (!socket->tx.ring || space > KXS_RING_MESSAGE_MAX || !kxs_tx_reserve(socket, space))
+	if (!socket->tx.ring || space > KXS_RING_MESSAGE_MAX || gather->kept ||
+	    !kxs_tx_reserve(socket, space))
 		return false;
 
 	at = kxs_tx_space(&socket->tx);
@@ -125,7 +166,7 @@ static int send_part(struct kxs_socket *socket, const void *data, size_t len, in
 	if (flags & KXS_SNDMORE) {
 		if (!gather->parts && secure_room(socket, data, len, io_flags))
 			return -1;
-		return gather_part(gather, data, len);
+		return add_part(socket, data, len);
 	}
 
 	if (!send_by_ring(socket, data, len) &&
@@ -152,7 +193,7 @@ static OUT_OF_LINE int send_any(void *handle, const void *data, size_t len, int 
 	failed = send_part(socket, data, len, flags);
 	/* After these three the program may offer the same part again. */
 	if (failed && errno != EAGAIN && errno != EINTR && errno != EFAULT)
-		gather_reset(&tx->gather);
+		drop_message(socket);
 	tx->len_limit = tx->gather.parts ? 0 : MIN(socket->control->max_bytes, RING_PART_MAX) + 1;
 	return failed ? -1 : (int)len;
 }

@@ -50,8 +50,8 @@ TEST_F(all, a_refusal_for_size_fails_the_flush)
 	put(push, "does not fit");
 	await_event(push, KXS_EVENT_DISCONNECTED);
 	flush_fails_once(push);
-	/* Only kxs's own wires say how many messages were taken. */
-	CHECK_EQ(lost(push), transport_is("tcp") || transport_is("ipc") ? 2 : 1);
+	/* TCP does not say how many messages were taken. */
+	CHECK_EQ(lost(push), transport_is("tcp") ? 2 : 1);
 	CHECK(module_counter("in_doubt") > before);
 }
 

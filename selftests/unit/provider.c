@@ -50,4 +50,21 @@ TEST(a_drain_ends_even_if_the_card_flushes_nothing)
 	EXPECT_TRUE(kxs_drain_is_over(8, KXS_DRAIN_MS));
 }
 
+TEST(inline_data_is_asked_only_of_cards_that_take_it)
+{
+	EXPECT_EQ(kxs_inline_bytes(RDMA_DRIVER_MLX5, 30), 96U);
+	EXPECT_EQ(kxs_inline_bytes(RDMA_DRIVER_IRDMA, 13), 96U);
+	EXPECT_EQ(kxs_inline_bytes(RDMA_DRIVER_IRDMA, 3), 48U);
+	EXPECT_EQ(kxs_inline_bytes(RDMA_DRIVER_BNXT_RE, 6), 0U);
+	EXPECT_EQ(kxs_inline_bytes(RDMA_DRIVER_MLX4, 32), 0U);
+}
+
+TEST(completions_use_only_the_vectors_of_the_cards_node)
+{
+	EXPECT_EQ(kxs_vectors_to_use(63, 64, 32), 32U);
+	EXPECT_EQ(kxs_vectors_to_use(8, 64, 32), 8U);
+	EXPECT_EQ(kxs_vectors_to_use(63, 16, 0), 16U);
+	EXPECT_EQ(kxs_vectors_to_use(0, 16, 0), 1U);
+}
+
 TEST_HARNESS_MAIN

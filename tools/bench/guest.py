@@ -46,7 +46,7 @@ class Results:
 
 
 def measure(folder, runs, machine=("--icount",), environment=None):
-    """Makes @runs, in their order, in one guest. A run that is listed again is made again."""
+    """Makes @runs in their order, in a guest for each provider. One listed again is made again."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     with open(folder / "plan", "w") as plan:
@@ -57,6 +57,8 @@ def measure(folder, runs, machine=("--icount",), environment=None):
                "--timeout", str(600 + 180 * len(runs))]
     for name, value in (environment or {}).items():
         command += ["--env", f"{name}={value}"]
-    if subprocess.run([*command, "--", "tools/bench/guest-measure"], check=False).returncode:
-        sys.exit(f"bench: the guest failed; its logs are in {folder}")
+    for provider in sorted({run.provider for run in runs}):
+        if subprocess.run([*command, "--provider", provider, "--", "tools/bench/guest-measure"],
+                          check=False).returncode:
+            sys.exit(f"bench: the guest failed; its logs are in {folder}")
     return Results(folder)

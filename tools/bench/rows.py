@@ -5,6 +5,7 @@ from typing import NamedTuple
 KIB = 1024
 MIB = 1024 * KIB
 PLOT_SIZES = (64, KIB, 8 * KIB, 64 * KIB, MIB)
+BUSY_POLL_US = 500
 
 
 def size_text(size, suffixes=(" B", " KiB", " MiB")):
@@ -20,6 +21,10 @@ class Run(NamedTuple):
     size: int = 64
     options: str = ""
     tag: str = ""
+
+    @property
+    def provider(self):
+        return "siw" if self.transport == "siw" else "rxe"
 
     @property
     def row(self):
@@ -51,7 +56,7 @@ class Run(NamedTuple):
         if self.program.startswith("pyzmq"):
             return 20000
         overhead = 1500 if self.is_workload else 20000
-        return max(1, 220_000_000 // (overhead + 10 * self.size))
+        return max(1, 220_000_000 // (overhead + 4 * self.size))
 
 
 class Target(NamedTuple):
@@ -66,26 +71,35 @@ class Target(NamedTuple):
 def speed_targets():
     def against(run, title, *peers):
         for program, limit in peers:
-            transport = "tcp" if (program, run.transport) == ("libzmq", "rdma") else run.transport
+            on_rdma = run.transport in ("rdma", "siw")
+            transport = "tcp" if program == "libzmq" and on_rdma else run.transport
             yield Target(f"{run.transport}, {size_text(run.size)} {title}", run,
                          run._replace(program=program, transport=transport), limit)
 
     stream = Run("kxs", "rdma", "stream")
     roundtrip = Run("kxs", "rdma", "roundtrip")
     rivals = (("rsockets", 1.0), ("ucx", 1.0))
-    yield from against(stream, "stream", ("verbs", 0.1), ("libzmq", 0.67), ("libzmq", 0.45),
-                       *rivals)
-    yield from against(roundtrip, "round trip", ("verbs", 1.0), ("verbs", 0.8), *rivals)
-    yield from against(stream._replace(size=64 * KIB), "stream", ("verbs", 1.3), ("verbs", 1.1),
-                       *rivals)
-    yield from against(stream._replace(size=MIB), "stream", ("verbs", 1.1), *rivals)
+    yield from against(stream, "stream", ("verbs", 0.1), ("libzmq", 0.24), *rivals)
+    yield from against(roundtrip, "round trip", ("verbs", 0.87), *rivals)
+    yield from against(stream._replace(size=64 * KIB), "stream", ("verbs", 1.05), *rivals)
+    yield from against(stream._replace(size=MIB), "stream", ("verbs", 1.03), *rivals)
+    yield Target("rdma, 64 B to one subscriber", Run("kxs", "rdma", "publish"), stream, 1.3)
     yield from against(Run("kxs", "rdma", "publish", 64, "-s 16", "x16"), "to 16 subscribers",
                        ("libzmq", 0.6))
     yield Target("rdma, 64 B `tpcall`", Run("kxs", "rdma", "tpcall"), roundtrip, 1.25)
-    for transport, limit in (("inproc", 0.8), ("tcp", 1.0), ("ipc", 1.0)):
+    yield Target(f"rdma, 64 B round trip, busy polling for {BUSY_POLL_US} µs",
+                 roundtrip._replace(options=f"-b {BUSY_POLL_US}", tag="polling"), roundtrip, 1.1)
+    yield from against(Run("kxs", "siw", "stream", 64 * KIB), "stream", ("verbs", 1.2))
+    yield from against(Run("kxs", "siw", "stream", MIB), "stream", ("verbs", 1.15))
+    for transport, limit in (("inproc", 0.8), ("tcp", 1.0)):
         for work, title, size in (("stream", "stream", 64), ("roundtrip", "round trip", 64),
                                   ("stream", "stream", 64 * KIB)):
             yield from against(Run("kxs", transport, work, size), title, ("libzmq", limit))
+    for work, title, size, limit in (("stream", "stream", 64, 1.0),
+                                     ("roundtrip", "round trip", 64, 0.3),
+                                     ("stream", "stream", 64 * KIB, 1.0),
+                                     ("stream", "stream", MIB, 0.3)):
+        yield from against(Run("kxs", "ipc", work, size), title, ("libzmq", limit))
 
 
 def drop_in_targets():
@@ -162,6 +176,15 @@ HOLDS = {title: [Run("stress", transport, work, 64, str(count), "hold")
              ("Discarding 300,000 empty messages", "empty", 300000))}
 HOLD_RUNS = [run for runs in HOLDS.values() for run in runs]
 
+# Of a large message, by both ends together.
+COPIES_LIMIT = 2.05
+DATA_PATH = {f"{transport}, {size_text(size)} {title}": Run("kxs", transport, work, size)
+             for transport, work, title, size in (
+                 ("rdma", "stream", "stream", 64), ("rdma", "roundtrip", "round trip", 64),
+                 ("rdma", "stream", "stream", 64 * KIB), ("rdma", "stream", "stream", MIB),
+                 ("siw", "stream", "stream", 64 * KIB), ("siw", "stream", "stream", MIB),
+                 ("ipc", "stream", "stream", MIB))}
+
 SPEED = list(speed_targets())
 DROP_IN = list(drop_in_targets())
 GROWTH = list(growth_targets())
@@ -170,6 +193,5 @@ PLOT_LINES = [[Run(program, transport, "stream", size) for size in PLOT_SIZES]
               for program, transport in (("kxs", "rdma"), ("verbs", "rdma"), ("rsockets", "rdma"),
                                          ("ucx", "rdma"), ("kxs", "tcp"), ("libzmq", "tcp"))]
 
-BUSY_POLL_US = 500
 POLLING = [Run("kxsbench", "rdma", "roundtrip", 64, f"--busy-poll {us}", f"poll{us}")
            for us in (0, BUSY_POLL_US)]

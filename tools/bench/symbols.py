@@ -20,11 +20,11 @@ def kernel_symbols(path):
     return sorted(symbols)
 
 
-def samples(folder, name, window):
+def samples(folder, run, window):
     """Yields (module, symbol) for each sample at which the CPU was busy."""
-    kernel = kernel_symbols(folder / "kallsyms")
+    kernel = kernel_symbols(folder / f"kallsyms-{run.provider}")
     command = ["perf", "script", "--force", "--hide-call-graph", "--fields", "ip,sym,dso",
-               "--input", folder / f"{name}.perf", *(["--time", window] if window else [])]
+               "--input", folder / f"{run.name}.perf", *(["--time", window] if window else [])]
     output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     for line in output.splitlines():
         address, rest = line.split(maxsplit=1)
@@ -40,7 +40,7 @@ def samples(folder, name, window):
 def report(results, run, key):
     """Returns the table by module and the table by symbol."""
     window = results.figures[run.name][0].get(f"{key}_window")
-    symbols = collections.Counter(samples(results.folder, run.name, window))
+    symbols = collections.Counter(samples(results.folder, run, window))
     modules = collections.Counter(module for module, _ in symbols.elements())
     total = sum(symbols.values())
 

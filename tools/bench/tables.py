@@ -73,6 +73,21 @@ def peer_memory(results):
     return table(head, lines, ">>>>><") if lines else ""
 
 
+def data_path(results: Results) -> str:
+    lines = []
+    for title, run in rows.DATA_PATH.items():
+        copied = results.median(run, "copied_bytes")
+        if copied is None:
+            continue
+        copies = copied / run.size / (2 if run.work == "roundtrip" else 1)
+        judged = [f"{rows.COPIES_LIMIT}", verdict(copies, rows.COPIES_LIMIT)]
+        lines.append([title, f"{copies:.2f}",
+                      *(f"{results.median(run, key):.3f}" for key in ("doorbells", "dma_mappings")),
+                      *(judged if run.size >= 64 * rows.KIB else ["", ""])])
+    head = ["Work", "Copies of each byte", "Doorbells", "DMA mappings", "At most", "Target"]
+    return table(head, lines, "<>>>><") if lines else ""
+
+
 def polling(results):
     lines = [[run.options.split()[1], figure(results.median(run, "p50"), 1),
               figure(results.median(run, "p99"), 1), percent(results.spread(run, "p50"))]

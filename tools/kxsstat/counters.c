@@ -68,6 +68,9 @@ const struct counter module_counters[] = {
 	{ .name = "drops", COUNTER_TOTAL, "Outgoing messages given up" },
 	{ .name = "in_doubt", COUNTER_TOTAL, "Sent messages whose arrival was never confirmed" },
 	{ .name = "credit_stalls", COUNTER_TOTAL, "Times a sender ran out of credits" },
+	{ .name = "copied_bytes", COUNTER_TOTAL, "Message bytes that the module copied" },
+	{ .name = "doorbells", COUNTER_TOTAL, "Chains of work requests posted" },
+	{ .name = "dma_mappings", COUNTER_TOTAL, "Buffers mapped for an RDMA device" },
 	{}
 };
 

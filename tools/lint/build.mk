@@ -16,7 +16,8 @@ KERNEL_ONLY += STATIC_CONST
 .PHONY: lint lint-files
 
 lint: ## checkpatch, shellcheck, ruff, mypy, W=1, sparse and layering; F='FILE...' for some files
-	$(Q)tools/need-packages $(BUILD_PACKAGES) mypy perl shellcheck sparse xz-utils zstd libelf1
+	$(Q)tools/need-packages $(BUILD_PACKAGES) mypy python3-zmq perl shellcheck sparse xz-utils \
+		zstd libelf1
 	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync=target lint-files
 
 ifeq ($(MAKECMDGOALS),lint-files)

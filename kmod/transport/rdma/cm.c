@@ -3,7 +3,7 @@
 
 #include <rdma/ib_cm.h>
 
-#include "transport/rdma/rdma.h"
+#include "transport/rdma/window.h"
 
 /* 7 would mean for ever on rxe. Each try takes 4.096 us << ACK_TIMEOUT, about 0.5 s. */
 #define RETRY_COUNT	6
@@ -394,7 +394,7 @@ void kxs_rdma_advance(struct kxs_link *link)
 	else if (phase == KXS_RDMA_REQUESTED && admitted)
 		err = accept(conn);
 	else if (phase == KXS_RDMA_ESTABLISHED)
-		kxs_rdma_rx_resize(conn);
+		kxs_rdma_window_resize(conn);
 	if (!err)
 		return;
 	kxs_socket_lock(link->sock);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A connection's set-up, its heartbeat and its teardown. */
 
-#include "transport/rdma/rdma.h"
+#include "transport/rdma/window.h"
 
 #define LONGEST_TICK	(5 * HZ)
 
@@ -26,7 +26,8 @@ void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status st
 /* Makes all that a connect or an accept needs. What is left half made, the teardown frees. */
 int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn)
 {
-	return kxs_rdma_qp_create(conn) ?: kxs_rdma_tx_create(conn) ?: kxs_rdma_rx_create(conn);
+	return kxs_rdma_qp_create(conn) ?: kxs_rdma_tx_create(conn) ?:
+	       kxs_rdma_window_create(conn);
 }
 
 /* Works from any half-built state. The link is dead, so nothing posts any more. */
@@ -59,7 +60,7 @@ static void rdma_destroy(struct kxs_link *link)
 	else if (conn->id)
 		rdma_destroy_id(conn->id);
 	kxs_rdma_throttle_leave(conn);
-	kxs_rdma_rx_destroy(conn);
+	kxs_rdma_window_destroy(conn);
 	kxs_rdma_tx_destroy(conn);
 	kxs_rdma_device_leave(conn);
 }
@@ -72,7 +73,7 @@ static void rdma_kick(struct kxs_link *link)
 		return;
 	if (!kxs_rdma_rx_process(conn))
 		kxs_link_wake(link);
-	kxs_rdma_rx_refill(conn);
+	kxs_rdma_window_refill(conn);
 	kxs_rdma_transmit(conn);
 }
 
@@ -83,7 +84,7 @@ static unsigned long rdma_tick(struct kxs_link *link)
 	unsigned long interval = msecs_to_jiffies(options->heartbeat_ivl), now = jiffies, next;
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
 
-	kxs_rdma_rx_tick(conn);
+	kxs_rdma_window_tick(conn);
 	if (!interval)
 		return LONGEST_TICK;
 	if (!conn->probing && time_after_eq(now, conn->last_heard + interval)) {
@@ -108,19 +109,21 @@ static void rdma_describe(const struct kxs_link *link, struct kxs_peer_info *inf
 		return;
 	info->on_rdma = true;
 	info->tx_credits = conn->credits;
-	info->rx_credits = kxs_rdma_rx_peer_credits(conn);
+	info->rx_credits = kxs_rdma_peer_credits(conn->window);
 }
 
 const struct kxs_transport kxs_rdma_transport = {
 	.link_size	= sizeof(struct kxs_rdma_conn),
 	.link_bytes	= KXS_RDMA_LINK_BYTES,
 	.open		= kxs_rdma_open,
+	.release	= kxs_rdma_release,
 	.listen		= kxs_rdma_listen,
 	.unlisten	= kxs_rdma_unlisten,
 	.resolved	= kxs_link_schedule,
 	.advance	= kxs_rdma_advance,
 	.destroy	= rdma_destroy,
 	.poll		= kxs_rdma_poll,
+	.busy_poll	= kxs_rdma_busy_poll,
 	.kick		= rdma_kick,
 	.tick		= rdma_tick,
 	.inquire	= kxs_rdma_inquire,

@@ -7,11 +7,12 @@
  * a switch to ksoftirqd for every message.
  */
 
-#include "transport/rdma/rdma.h"
+#include "transport/rdma/window.h"
 
 #define COMPLETION_COST	4000
 #define POLL_BATCH	8
 #define DRAIN_POLL_MS	20
+#define UNARMED_NS	NSEC_PER_MSEC
 
 /* Runs completions, and adds to @cost. Returns true if it has emptied the queue. */
 static bool process(struct kxs_rdma_conn *conn, int *cost)
@@ -35,7 +36,8 @@ static bool process(struct kxs_rdma_conn *conn, int *cost)
 
 static void arm(struct kxs_rdma_conn *conn)
 {
-	if (ib_req_notify_cq(conn->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
+	if (!conn->unarmed &&
+	    ib_req_notify_cq(conn->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
 		irq_poll_sched(&conn->poller);
 }
 
@@ -56,17 +58,47 @@ static int poll_in_softirq(struct irq_poll *poller, int budget)
 	return emptied ? kxs_poll_work(cost) : budget;
 }
 
+static void poll_locked(struct kxs_rdma_conn *conn)
+{
+	int cost = 0;
+
+	if (process(conn, &cost))
+		arm(conn);
+	else
+		irq_poll_sched(&conn->poller);
+}
+
 void kxs_rdma_poll(struct kxs_link *link)
 {
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
-	int cost = 0;
 
 	spin_lock_bh(&conn->poll_lock);
-	if (conn->polling && !process(conn, &cost))
-		irq_poll_sched(&conn->poller);
-	else if (conn->polling)
-		arm(conn);
+	if (conn->polling)
+		poll_locked(conn);
 	spin_unlock_bh(&conn->poll_lock);
+}
+
+/* A poller that has found its message is likely to be back soon. The timer is for if it is not. */
+void kxs_rdma_busy_poll(struct kxs_link *link, bool again)
+{
+	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
+
+	if (!again && !READ_ONCE(conn->unarmed))
+		return;
+	spin_lock_bh(&conn->poll_lock);
+	if (conn->polling) {
+		if (again && !hrtimer_is_queued(&conn->arm_timer))
+			hrtimer_start(&conn->arm_timer, UNARMED_NS, HRTIMER_MODE_REL_SOFT);
+		WRITE_ONCE(conn->unarmed, again);
+		poll_locked(conn);
+	}
+	spin_unlock_bh(&conn->poll_lock);
+}
+
+static enum hrtimer_restart arm_again(struct hrtimer *timer)
+{
+	kxs_rdma_busy_poll(&container_of(timer, struct kxs_rdma_conn, arm_timer)->link, false);
+	return HRTIMER_NORESTART;
 }
 
 /* May run in interrupt context. */
@@ -82,7 +114,9 @@ int kxs_rdma_cq_create(struct kxs_rdma_conn *conn, int entries)
 {
 	static atomic_t next_vector;
 	struct ib_device *device = conn->id->device;
-	u32 vectors = clamp_t(int, num_online_cpus(), 1, max(device->num_comp_vectors, 1));
+	int node = ibdev_to_node(device);
+	u32 node_cpus = node == NUMA_NO_NODE ? 0 : cpumask_weight(cpumask_of_node(node));
+	u32 vectors = kxs_vectors_to_use(device->num_comp_vectors, num_online_cpus(), node_cpus);
 	const struct ib_cq_init_attr attr = {
 		.cqe = entries,
 		.comp_vector = (u32)atomic_inc_return(&next_vector) % vectors,
@@ -93,6 +127,7 @@ int kxs_rdma_cq_create(struct kxs_rdma_conn *conn, int entries)
 		return PTR_ERR(cq);
 	spin_lock_init(&conn->poll_lock);
 	init_completion(&conn->flushed);
+	hrtimer_setup(&conn->arm_timer, arm_again, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
 	irq_poll_init(&conn->poller, KXS_POLL_WEIGHT, poll_in_softirq);
 	conn->cq = cq;
 	conn->polling = true;
@@ -110,7 +145,7 @@ void kxs_rdma_drain(struct kxs_rdma_conn *conn)
 
 	ib_modify_qp(conn->qp, &attr, IB_QP_STATE);
 	kxs_rdma_poll(&conn->link);
-	while (!kxs_drain_is_over(kxs_rdma_rx_posted(conn), waited_ms)) {
+	while (!kxs_drain_is_over(READ_ONCE(conn->window->nr_posted), waited_ms)) {
 		wait_for_completion_timeout(&conn->flushed, msecs_to_jiffies(DRAIN_POLL_MS));
 		waited_ms += DRAIN_POLL_MS;
 		kxs_rdma_poll(&conn->link);
@@ -125,6 +160,7 @@ void kxs_rdma_cq_stop(struct kxs_rdma_conn *conn)
 	spin_lock_bh(&conn->poll_lock);
 	conn->polling = false;
 	spin_unlock_bh(&conn->poll_lock);
+	hrtimer_cancel(&conn->arm_timer);
 }
 
 void kxs_rdma_cq_destroy(struct kxs_rdma_conn *conn)

@@ -11,13 +11,15 @@
 struct kxs_rdma_device {
 	struct list_head node;
 	struct ib_device *ib;
-	struct ib_pd *pd;		/* while it has connections */
+	struct ib_pd *pd;		/* kept while any endpoint uses RDMA */
+	struct kxs_rdma_mappings *mappings;
 	struct list_head conns;
 	struct completion *emptied;	/* set once it is being removed */
 };
 
 static LIST_HEAD(devices);
 static DEFINE_MUTEX(devices_mutex);
+static unsigned int endpoints;		/* that have had a connection on any device */
 /* Those that only name their interface when asked, which ib_device_get_by_netdev() misses. */
 static atomic_t hiding_devices;
 
@@ -56,6 +58,9 @@ static int join(struct kxs_rdma_device *device, struct kxs_rdma_conn *conn)
 	}
 	conn->device = device;
 	conn->pd = device->pd;
+	conn->mappings = device->mappings;
+	endpoints += !conn->link.ep->holds_path;
+	conn->link.ep->holds_path = true;
 	list_add_tail(&conn->device_node, &device->conns);
 	return 0;
 }
@@ -83,12 +88,29 @@ void kxs_rdma_device_leave(struct kxs_rdma_conn *conn)
 		return;
 	mutex_lock(&devices_mutex);
 	list_del(&conn->device_node);
-	if (list_empty(&device->conns)) {
+	if (list_empty(&device->conns) && device->emptied)
+		complete(device->emptied);
+	mutex_unlock(&devices_mutex);
+}
+
+static void free_pd(struct kxs_rdma_device *device)
+{
+	if (device->pd)
 		ib_dealloc_pd(device->pd);
-		device->pd = NULL;
-		if (device->emptied)
-			complete(device->emptied);
-	}
+	device->pd = NULL;
+}
+
+/* A protection domain costs a card a firmware command, so it is not made anew for each redial. */
+void kxs_rdma_release(struct kxs_endpoint *ep)
+{
+	struct kxs_rdma_device *device;
+
+	if (!ep->holds_path)
+		return;
+	mutex_lock(&devices_mutex);
+	if (!--endpoints)
+		list_for_each_entry(device, &devices, node)
+			free_pd(device);
 	mutex_unlock(&devices_mutex);
 }
 
@@ -100,6 +122,11 @@ static int add_device(struct ib_device *ib)
 
 	if (!device)
 		return -ENOMEM;
+	device->mappings = kxs_rdma_mappings_create(ib);
+	if (!device->mappings) {
+		kfree(device);
+		return -ENOMEM;
+	}
 	device->ib = ib;
 	atomic_add(!!ib->ops.get_netdev, &hiding_devices);
 	INIT_LIST_HEAD(&device->conns);
@@ -129,6 +156,8 @@ static void remove_device(struct ib_device *ib, void *data)
 	mutex_unlock(&devices_mutex);
 
 	wait_for_completion(&emptied);
+	free_pd(device);
+	kxs_rdma_mappings_destroy(device->mappings);
 	atomic_sub(!!ib->ops.get_netdev, &hiding_devices);
 	kfree(device);
 }

@@ -3,6 +3,10 @@
 
 #include "transport/rdma/provider.h"
 
+#define INLINE_BYTES		96
+#define X722_INLINE_BYTES	48
+#define X722_SGES		3
+
 /*
  * irdma and cxgb4 give -ECONNRESET for the reset that answers a closed port, and keep
  * -ECONNREFUSED for a listener's reject. With the host's TCP it is the other way round.
@@ -42,4 +46,24 @@ bool kxs_wildcard_needs_ipv4_alone(int ipv6_error)
 bool kxs_drain_is_over(u32 posted, u32 waited_ms)
 {
 	return !posted || waited_ms >= KXS_DRAIN_MS;
+}
+
+/*
+ * A device does not report its limit, and fails a queue pair that asks for more. irdma's is 101,
+ * but 48 on X722, which alone has so few scatter entries. bnxt_re fills in an inline request from
+ * a list that it has not set, and mlx4 takes none from the kernel. rxe is here to test the path.
+ */
+u32 kxs_inline_bytes(enum rdma_driver_id driver, u32 max_send_sge)
+{
+	if (driver == RDMA_DRIVER_IRDMA && max_send_sge <= X722_SGES)
+		return X722_INLINE_BYTES;
+	if (driver == RDMA_DRIVER_MLX5 || driver == RDMA_DRIVER_IRDMA || driver == RDMA_DRIVER_RXE)
+		return INLINE_BYTES;
+	return 0;
+}
+
+/* mlx5 gives its first vectors to the CPUs of its own node. @node_cpus is 0 if that is unknown. */
+u32 kxs_vectors_to_use(u32 vectors, u32 cpus, u32 node_cpus)
+{
+	return max(min(vectors, node_cpus ? node_cpus : cpus), 1U);
 }

@@ -3,6 +3,8 @@
 #ifndef KXS_PROVIDER_H
 #define KXS_PROVIDER_H
 
+#include <rdma/ib_user_ioctl_verbs.h>
+
 #include "pure.h"
 #include "uapi/kxs.h"
 
@@ -20,5 +22,7 @@ bool kxs_path_exceeds_port(u32 path_mtu, u32 port_mtu);
 enum kxs_cause kxs_cause_of_no_path(bool interface_has_device, bool device_hides_interfaces);
 bool kxs_wildcard_needs_ipv4_alone(int ipv6_error);
 bool kxs_drain_is_over(u32 posted, u32 waited_ms);
+u32 kxs_inline_bytes(enum rdma_driver_id driver, u32 max_send_sge);
+u32 kxs_vectors_to_use(u32 vectors, u32 cpus, u32 node_cpus);
 
 #endif

@@ -19,17 +19,19 @@ static bool is_roce(const struct rdma_cm_id *id)
 int kxs_rdma_qp_create(struct kxs_rdma_conn *conn)
 {
 	struct rdma_cm_id *id = conn->id;
+	const struct ib_device_attr *limits = &id->device->attrs;
 	/* It needs no event handler: a failure flushes its receives, and that ends the link. */
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_RC,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.port_num = id->port_num,
 		.cap = {
-			.max_send_wr = KXS_SEND_SLOTS,
-			.max_recv_wr = KXS_LARGE_WINDOW,
-			.max_send_sge = min_t(u32, 1 + KXS_SEND_SPANS,
-					      id->device->attrs.max_send_sge),
-			.max_recv_sge = 1,
+			.max_send_wr = KXS_RDMA_REQUESTS,
+			.max_recv_wr = KXS_RDMA_REQUESTS,
+			.max_send_sge = min_t(u32, 1 + KXS_SEND_SPANS, limits->max_send_sge),
+			.max_recv_sge = min_t(u32, KXS_RECV_CHUNKS, limits->max_recv_sge),
+			.max_inline_data = kxs_inline_bytes(id->device->ops.driver_id,
+							    limits->max_send_sge),
 		},
 	};
 	struct ib_qp *qp;
@@ -38,8 +40,11 @@ int kxs_rdma_qp_create(struct kxs_rdma_conn *conn)
 	/* A record's header and its data are two pieces. */
 	if (attr.cap.max_send_sge < 2)
 		return -EOPNOTSUPP;
-	err = kxs_rdma_device_join(conn) ?:
-	      kxs_rdma_cq_create(conn, KXS_SEND_SLOTS + KXS_LARGE_WINDOW);
+	conn->max_send_spans = attr.cap.max_send_sge - 1;
+	conn->max_recv_chunks = attr.cap.max_recv_sge;
+	conn->max_inline = attr.cap.max_inline_data;
+	WRITE_ONCE(conn->link.sock->pool->node, ibdev_to_node(id->device));
+	err = kxs_rdma_device_join(conn) ?: kxs_rdma_cq_create(conn, 2 * KXS_RDMA_REQUESTS);
 	if (err)
 		return err;
 	attr.send_cq = conn->cq;

@@ -202,10 +202,13 @@ const void *kxs_quirk_reject_data(struct rdma_cm_id *id, struct rdma_cm_event *e
 	return event->param.conn.private_data;
 }
 
-/* siw lends an unsignalled send's pages to TCP, which reads them after the completion. */
-bool kxs_quirk_signal_data_sends(const struct rdma_cm_id *id)
+/*
+ * siw lends the pages of an unsignalled send of a page or more to TCP, which reads them after
+ * the completion. This gives the length from which every send must be signalled.
+ */
+u32 kxs_quirk_signal_from(const struct rdma_cm_id *id)
 {
-	return is_iwarp(id);
+	return id->device->ops.driver_id == RDMA_DRIVER_SIW ? PAGE_SIZE : U32_MAX;
 }
 
 /* siw connects with TCP, and waits for minutes if nobody answers: that must hold no worker. */

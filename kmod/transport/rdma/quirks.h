@@ -35,7 +35,7 @@ void kxs_quirk_flush_notifications(const struct ib_cq *cq);
 
 /* siw. The last needs the socket's lock, and the one before it may sleep. */
 const void *kxs_quirk_reject_data(struct rdma_cm_id *id, struct rdma_cm_event *event, u8 *len);
-bool kxs_quirk_signal_data_sends(const struct rdma_cm_id *id);
+u32 kxs_quirk_signal_from(const struct rdma_cm_id *id);
 bool kxs_quirk_connect_blocks(const struct rdma_cm_id *id);
 int kxs_quirk_connect_in_thread(struct kxs_rdma_conn *conn, int (*connect)(void *conn));
 void kxs_quirk_follow_hello(struct kxs_rdma_conn *conn);

@@ -8,6 +8,7 @@
 #define KXS_RDMA_H
 
 #include <linux/types.h>
+#include <linux/hrtimer.h>
 #include <linux/irq_poll.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
@@ -17,17 +18,17 @@
 #include "transport/rdma/wire.h"
 #include "transport/transports.h"
 
-/* The receive window, with the reserve: at first, and while the connection is busy. */
-#define KXS_SMALL_BUFFER	SZ_4K
+/* The first receive window, with the reserve. window.c has the larger ones. */
+#define KXS_SMALL_BUFFER	KXS_CHUNK_MIN
 #define KXS_SMALL_WINDOW	8
-#define KXS_LARGE_BUFFER	SZ_32K
-#define KXS_LARGE_WINDOW	20
 
-/* kxs's own 46 KiB, and a queue pair, a completion queue and an id as rxe has them. */
-#define KXS_RDMA_LINK_BYTES	(SZ_1K * (46 + 60))
+/* In each direction. Some providers keep an entry free, and then round up to a power of two. */
+#define KXS_RDMA_REQUESTS	63
+#define KXS_RECV_CHUNKS		4	/* in one receive buffer */
+#define KXS_SEND_SPANS		5	/* pieces of a queue in one record */
 
-#define KXS_SEND_SLOTS		32
-#define KXS_SEND_SPANS		3	/* pieces of a queue in one record */
+/* kxs's own 42 KiB, and a queue pair, a completion queue and an id as rxe has them. */
+#define KXS_RDMA_LINK_BYTES	(SZ_1K * (42 + 77))
 
 enum kxs_rdma_phase {
 	KXS_RDMA_IDLE,
@@ -39,9 +40,10 @@ enum kxs_rdma_phase {
 };
 
 struct kxs_rdma_device;
+struct kxs_rdma_mappings;
 struct kxs_rdma_throttle;
-struct kxs_rdma_rx;
 struct kxs_rdma_tx;
+struct kxs_rdma_window;
 
 struct kxs_rdma_conn {
 	struct kxs_link link;
@@ -51,16 +53,22 @@ struct kxs_rdma_conn {
 	struct ib_qp *qp;
 	struct ib_cq *cq;
 	struct ib_pd *pd;
-	struct kxs_rdma_rx *rx;
+	struct kxs_rdma_mappings *mappings;
+	struct kxs_rdma_window *window;
 	struct kxs_rdma_tx *tx;
+	u32 max_send_spans;
+	u32 max_recv_chunks;
+	u32 max_inline;
 
 	spinlock_t poll_lock;	/* keeps completions in order; taken before the socket's */
 	bool polling;
+	bool unarmed;		/* a busy poller is about, until it sleeps or the timer fires */
+	struct hrtimer arm_timer;
 	struct irq_poll poller;
 	struct completion flushed;	/* the last receive has come back with an error */
 
 	/* The peer's buffers: the size of each, in the order they will fill. */
-	u16 credit_sizes[KXS_WIRE_CREDITS_MAX];
+	u32 credit_sizes[KXS_WIRE_CREDITS_MAX];
 	u32 first_credit;
 	u32 credits;
 
@@ -102,6 +110,16 @@ bool kxs_rdma_any_device(void);
 enum kxs_cause kxs_rdma_no_path_in(struct net *net);
 int kxs_rdma_device_join(struct kxs_rdma_conn *conn);
 void kxs_rdma_device_leave(struct kxs_rdma_conn *conn);
+void kxs_rdma_release(struct kxs_endpoint *ep);
+
+/* dma.c; the first two may sleep. */
+struct kxs_rdma_mappings *kxs_rdma_mappings_create(struct ib_device *device);
+void kxs_rdma_mappings_destroy(struct kxs_rdma_mappings *mappings);
+bool kxs_rdma_map_for_receive(struct kxs_rdma_conn *conn, struct kxs_chunk *chunk);
+void kxs_rdma_release_to_cpu(struct kxs_chunk *chunk);
+u64 kxs_rdma_chunk_dma(const struct kxs_chunk *chunk);
+bool kxs_rdma_map_for_send(struct kxs_rdma_conn *conn, struct kxs_chunk **chunk,
+			   struct ib_sge *sge);
 
 /* listen.c */
 int kxs_rdma_listen(struct kxs_endpoint *ep, enum kxs_cause *cause);
@@ -125,6 +143,7 @@ void kxs_rdma_record_came_early(struct kxs_rdma_conn *conn);
 /* cq.c; none is called with the socket's lock. */
 int kxs_rdma_cq_create(struct kxs_rdma_conn *conn, int entries);
 void kxs_rdma_poll(struct kxs_link *link);
+void kxs_rdma_busy_poll(struct kxs_link *link, bool again);
 void kxs_rdma_drain(struct kxs_rdma_conn *conn);
 void kxs_rdma_cq_stop(struct kxs_rdma_conn *conn);
 void kxs_rdma_cq_destroy(struct kxs_rdma_conn *conn);
@@ -142,18 +161,9 @@ void kxs_rdma_adopt_mtu(struct kxs_rdma_conn *conn);
 int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn);
 void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status status);
 
-/* rx.c: the first three may sleep; the rest need the lock. */
-int kxs_rdma_rx_create(struct kxs_rdma_conn *conn);
-void kxs_rdma_rx_resize(struct kxs_rdma_conn *conn);
-void kxs_rdma_rx_destroy(struct kxs_rdma_conn *conn);
+/* rx.c; both need the lock. */
+void kxs_rdma_recv_done(struct ib_cq *cq, struct ib_wc *wc);
 bool kxs_rdma_rx_process(struct kxs_rdma_conn *conn);
-void kxs_rdma_rx_refill(struct kxs_rdma_conn *conn);
-void kxs_rdma_rx_tick(struct kxs_rdma_conn *conn);
-u32 kxs_rdma_rx_posted(const struct kxs_rdma_conn *conn);
-u32 kxs_rdma_rx_peer_credits(const struct kxs_rdma_conn *conn);
-bool kxs_rdma_rx_has_credits(const struct kxs_rdma_conn *conn);
-bool kxs_rdma_rx_credits_due(const struct kxs_rdma_conn *conn);
-void kxs_rdma_rx_give_credits(struct kxs_rdma_conn *conn, struct kxs_wire_record *record);
 
 /* tx.c: the first two may sleep; the rest need the lock. */
 int kxs_rdma_tx_create(struct kxs_rdma_conn *conn);

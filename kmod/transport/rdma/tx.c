@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sending. A record's header and a small body go in its slot's part of one
- * mapped page; more data is read by the device from the queue's own chunks.
+ * Sending. The device reads a record's header from one mapped area, and its data from the queue's
+ * own chunks; a short record goes inline instead. Records are posted in chains.
  */
 
-#include "transport/rdma/rdma.h"
+#include "transport/rdma/window.h"
 
 #define POST_COST	5000
-#define SLOT_BYTES	112
 #define HEADER_BYTES	sizeof(struct kxs_wire_record)
+#define SLOTS		(KXS_RDMA_REQUESTS + 1)
+#define CHAIN_MAX	6
 
 /* A signalled send frees all before it: ask for one after this many, or this much. */
 #define SIGNAL_RECORDS	16
 #define SIGNAL_BYTES	SZ_64K
 
-/* The device reads this. HELLO, CLOSING and FIN are sent once each, and may not fit a slot. */
+/* The device reads this. HELLO, CLOSING and FIN are sent once each. */
 struct send_area {
-	u8 slots[KXS_SEND_SLOTS][SLOT_BYTES];
+	struct kxs_wire_record headers[SLOTS];
 	u8 identity[KXS_IDENTITY_MAX + 1];
 	__le32 closing;
 	struct kxs_wire_receipt fin;
@@ -25,20 +26,14 @@ struct send_area {
 struct slot {
 	struct ib_cqe cqe;
 	unsigned long taken;	/* messages, up to the end of this record */
-	u32 nr_spans;
-	struct {
-		struct kxs_chunk *chunk;
-		u64 dma;
-		u32 len;
-	} spans[KXS_SEND_SPANS];
+	struct kxs_chunk *chunks[KXS_SEND_SPANS];	/* NULL past the last */
 };
 
 /* The counters are of records, and run freely. */
 struct kxs_rdma_tx {
 	struct send_area *area;
 	u64 area_dma;
-	u32 max_spans;
-	bool signal_spans;
+	u32 signal_from;	/* a record of this many bytes is always signalled */
 	u32 head;
 	u32 tail;
 	u32 signalled_head;	/* head after the last signalled record */
@@ -49,15 +44,14 @@ struct kxs_rdma_tx {
 	bool sent_closing;
 	bool sent_fin;
 	bool stalled;
-	struct slot slots[KXS_SEND_SLOTS];
+	struct slot slots[SLOTS];
 };
 
-/* A record being put together, in the slot at the head. */
-struct draft {
-	struct slot *slot;
-	u8 *bytes;
-	u32 nr_sges;
-	struct ib_sge sges[1 + KXS_SEND_SPANS];
+/* Records that are ready to post, and after them the one being put together. */
+struct chain {
+	u32 count;
+	struct ib_send_wr wrs[CHAIN_MAX];
+	struct ib_sge sges[CHAIN_MAX][1 + KXS_SEND_SPANS];
 };
 
 static bool completed(const struct kxs_rdma_tx *tx, u32 head)
@@ -65,27 +59,31 @@ static bool completed(const struct kxs_rdma_tx *tx, u32 head)
 	return head - tx->tail - 1 >= tx->head - tx->tail;
 }
 
-static void release(struct kxs_rdma_conn *conn, struct slot *slot)
+static struct slot *slot_of(const struct ib_cqe *cqe)
 {
-	while (slot->nr_spans) {
-		u32 i = --slot->nr_spans;
+	return container_of((struct ib_cqe *)cqe, struct slot, cqe);
+}
 
-		ib_dma_unmap_single(conn->pd->device, slot->spans[i].dma, slot->spans[i].len,
-				    DMA_TO_DEVICE);
-		kxs_chunk_put(slot->spans[i].chunk);
+static void release(struct slot *slot)
+{
+	int i;
+
+	for (i = 0; i < KXS_SEND_SPANS && slot->chunks[i]; i++) {
+		kxs_chunk_put(slot->chunks[i]);
+		slot->chunks[i] = NULL;
 	}
 }
 
 static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct slot *last = container_of(wc->wr_cqe, struct slot, cqe), *slot = NULL;
+	struct slot *last = slot_of(wc->wr_cqe), *slot = NULL;
 	struct kxs_rdma_conn *conn = cq->cq_context;
 	struct kxs_rdma_tx *tx = conn->tx;
 
 	if (likely(wc->status == IB_WC_SUCCESS)) {
 		while (slot != last && tx->tail != tx->head) {
-			slot = &tx->slots[tx->tail++ % KXS_SEND_SLOTS];
-			release(conn, slot);
+			slot = &tx->slots[tx->tail++ % SLOTS];
+			release(slot);
 		}
 		kxs_link_confirm(&conn->link, last->taken);
 		kxs_link_wake(&conn->link);
@@ -94,14 +92,14 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 	}
 }
 
-static u16 *credit_size(struct kxs_rdma_conn *conn, u32 nth)
+static u32 *credit_size(struct kxs_rdma_conn *conn, u32 nth)
 {
 	return &conn->credit_sizes[(conn->first_credit + nth) % KXS_WIRE_CREDITS_MAX];
 }
 
 bool kxs_rdma_add_credits(struct kxs_rdma_conn *conn, u32 count, u32 buffer_size)
 {
-	u16 size = round_down(min_t(u32, buffer_size, KXS_LARGE_BUFFER), 4);
+	u32 size = round_down(buffer_size, 4);
 
 	if (count > KXS_WIRE_CREDITS_MAX - conn->credits)
 		return false;
@@ -112,137 +110,159 @@ bool kxs_rdma_add_credits(struct kxs_rdma_conn *conn, u32 count, u32 buffer_size
 
 static bool can_post(const struct kxs_rdma_conn *conn)
 {
-	return conn->tx->head - conn->tx->tail < KXS_SEND_SLOTS &&
+	return conn->tx->head - conn->tx->tail < KXS_RDMA_REQUESTS &&
 	       conn->link.state != KXS_LINK_DEAD;
 }
 
 /* The last credit must give the peer the means to return it. */
 static bool can_post_control(const struct kxs_rdma_conn *conn)
 {
-	return can_post(conn) && conn->credits > (kxs_rdma_rx_has_credits(conn) ? 0 : 1);
+	return can_post(conn) && conn->credits > (conn->window->unannounced ? 0 : 1);
 }
 
-static void add_from_area(struct kxs_rdma_conn *conn, struct draft *draft, const void *start,
-			  u32 len)
+static void signal_last(struct kxs_rdma_tx *tx, struct ib_send_wr *wr)
 {
-	draft->sges[draft->nr_sges++] = (struct ib_sge){
-		.addr = conn->tx->area_dma + (start - (void *)conn->tx->area),
+	wr->send_flags |= IB_SEND_SIGNALED;
+	tx->signalled_head = tx->head;
+	tx->unsignalled_bytes = 0;
+}
+
+static void post_chain(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	struct ib_send_wr *wr = &chain->wrs[chain->count - 1];
+	int err;
+
+	wr->next = NULL;
+	if (conn->tx->unsignalled_bytes >= SIGNAL_BYTES)
+		signal_last(conn->tx, wr);
+	kxs_count(KXS_COUNT_DOORBELLS, 1);
+	err = ib_post_send(conn->qp, chain->wrs, NULL);
+	if (unlikely(err))
+		kxs_link_fail(&conn->link, KXS_CAUSE_CONNECTION_LOST, -err);
+	for (wr = chain->wrs; wr; wr = wr->next)
+		if (wr->send_flags & IB_SEND_INLINE)
+			release(slot_of(wr->wr_cqe));
+	chain->count = 0;
+}
+
+/* Until the record is finished, its entries hold the CPU's addresses. */
+static void add_entry(struct kxs_rdma_conn *conn, struct ib_send_wr *wr, const void *data, u32 len)
+{
+	wr->sg_list[wr->num_sge++] = (struct ib_sge){
+		.addr = (uintptr_t)data,
 		.length = len,
 		.lkey = conn->pd->local_dma_lkey,
 	};
 }
 
-static void begin(struct kxs_rdma_conn *conn, struct draft *draft, enum kxs_record_type type)
+static u64 area_dma(const struct kxs_rdma_tx *tx, uintptr_t place)
 {
-	struct kxs_rdma_tx *tx = conn->tx;
-	u32 index = tx->head % KXS_SEND_SLOTS;
-	struct kxs_wire_record *record = (struct kxs_wire_record *)tx->area->slots[index];
-
-	draft->slot = &tx->slots[index];
-	draft->bytes = tx->area->slots[index];
-	draft->nr_sges = 0;
-	add_from_area(conn, draft, record, HEADER_BYTES);
-	ib_dma_sync_single_for_cpu(conn->pd->device, draft->sges[0].addr, SLOT_BYTES,
-				   DMA_TO_DEVICE);
-	record->type = type;
-	record->reserved = 0;
-	kxs_rdma_rx_give_credits(conn, record);
+	return tx->area_dma + (place - (uintptr_t)tx->area);
 }
 
-static void post(struct kxs_rdma_conn *conn, struct draft *draft, bool signal)
+static void add_from_area(struct kxs_rdma_conn *conn, struct ib_send_wr *wr, void *place, u32 len)
+{
+	ib_dma_sync_single_for_cpu(conn->pd->device, area_dma(conn->tx, (uintptr_t)place), len,
+				   DMA_TO_DEVICE);
+	add_entry(conn, wr, place, len);
+}
+
+static struct ib_send_wr *begin(struct kxs_rdma_conn *conn, struct chain *chain,
+				enum kxs_record_type type)
 {
 	struct kxs_rdma_tx *tx = conn->tx;
-	struct ib_send_wr wr = {
-		.wr_cqe = &draft->slot->cqe,
-		.sg_list = draft->sges,
-		.num_sge = draft->nr_sges,
+	struct kxs_wire_record *header = &tx->area->headers[tx->head % SLOTS];
+	struct ib_send_wr *wr = &chain->wrs[chain->count];
+
+	*wr = (struct ib_send_wr){
+		.next = wr + 1,
+		.wr_cqe = &tx->slots[tx->head % SLOTS].cqe,
+		.sg_list = chain->sges[chain->count],
 		.opcode = IB_WR_SEND,
 	};
-	int err;
-
-	kxs_spend(conn->link.sock, POST_COST);
-	tx->head++;
-	draft->slot->taken = conn->link.taken;
-	if (signal || conn->answer_due || tx->head - tx->signalled_head >= SIGNAL_RECORDS ||
-	    tx->unsignalled_bytes >= SIGNAL_BYTES) {
-		wr.send_flags = IB_SEND_SIGNALED;
-		tx->signalled_head = tx->head;
-		tx->unsignalled_bytes = 0;
-	}
-	conn->answer_due = false;
-	conn->first_credit++;
-	conn->credits--;
-	ib_dma_sync_single_for_device(conn->pd->device, draft->sges[0].addr, SLOT_BYTES,
-				      DMA_TO_DEVICE);
-	err = ib_post_send(conn->qp, &wr, NULL);
-	if (unlikely(err))
-		kxs_link_fail(&conn->link, KXS_CAUSE_CONNECTION_LOST, -err);
+	add_from_area(conn, wr, header, HEADER_BYTES);
+	header->type = type;
+	kxs_rdma_give_credits(conn->window, header);
+	return wr;
 }
 
-/* @place is in the send area, and gets a copy of @body. */
-static void post_control(struct kxs_rdma_conn *conn, enum kxs_record_type type, void *place,
-			 const void *body, u32 len)
+static bool map_entries(struct kxs_rdma_conn *conn, struct ib_send_wr *wr)
 {
-	struct ib_device *device = conn->pd->device;
-	struct draft draft;
+	struct slot *slot = slot_of(wr->wr_cqe);
+	int i;
 
-	begin(conn, &draft, type);
-	if (len) {
-		add_from_area(conn, &draft, place, len);
-		ib_dma_sync_single_for_cpu(device, draft.sges[1].addr, len, DMA_TO_DEVICE);
-		memcpy(place, body, len);
-		ib_dma_sync_single_for_device(device, draft.sges[1].addr, len, DMA_TO_DEVICE);
-	}
-	post(conn, &draft, type != KXS_RECORD_HELLO && type != KXS_RECORD_CREDIT);
-}
+	for (i = 0; i < wr->num_sge; i++) {
+		struct ib_sge *sge = &wr->sg_list[i];
 
-/* Takes over the span's reference. */
-static bool add_span(struct kxs_rdma_conn *conn, struct draft *draft, const struct kxs_span *span)
-{
-	struct slot *slot = draft->slot;
-	u64 dma;
-
-	if (!slot->nr_spans && draft->sges[0].length + span->len <= SLOT_BYTES) {
-		memcpy(draft->bytes + draft->sges[0].length, span->data, span->len);
-		draft->sges[0].length += span->len;
-		kxs_chunk_put(span->chunk);
-		return true;
+		if (i && slot->chunks[i - 1]) {
+			if (!kxs_rdma_map_for_send(conn, &slot->chunks[i - 1], sge))
+				return false;
+			conn->tx->unsignalled_bytes += sge->length;
+		} else {
+			sge->addr = area_dma(conn->tx, sge->addr);
+			ib_dma_sync_single_for_device(conn->pd->device, sge->addr, sge->length,
+						      DMA_TO_DEVICE);
+		}
 	}
-	dma = ib_dma_map_single(conn->pd->device, span->data, span->len, DMA_TO_DEVICE);
-	if (unlikely(ib_dma_mapping_error(conn->pd->device, dma))) {
-		kxs_chunk_put(span->chunk);
-		return false;
-	}
-	slot->spans[slot->nr_spans].chunk = span->chunk;
-	slot->spans[slot->nr_spans].dma = dma;
-	slot->spans[slot->nr_spans++].len = span->len;
-	draft->sges[draft->nr_sges++] = (struct ib_sge){ dma, span->len, conn->pd->local_dma_lkey };
-	conn->tx->unsignalled_bytes += span->len;
 	return true;
 }
 
-static void post_data(struct kxs_rdma_conn *conn)
+/* Adds the record that was begun, with a body of @len bytes, to the chain. */
+static void finish_record(struct kxs_rdma_conn *conn, struct chain *chain, u32 len, bool signal)
 {
-	u32 room = *credit_size(conn, 0) - HEADER_BYTES;
-	struct draft draft;
+	struct ib_send_wr *wr = &chain->wrs[chain->count];
+	struct kxs_rdma_tx *tx = conn->tx;
 
-	begin(conn, &draft, KXS_RECORD_DATA);
+	if (HEADER_BYTES + len <= conn->max_inline) {
+		wr->send_flags = IB_SEND_INLINE;
+	} else if (unlikely(!map_entries(conn, wr))) {
+		kxs_link_fail(&conn->link, KXS_CAUSE_NO_MEMORY, 0);
+		return;
+	}
+	kxs_spend(conn->link.sock, POST_COST);
+	slot_of(wr->wr_cqe)->taken = conn->link.taken;
+	tx->head++;
+	if (signal || conn->answer_due || tx->head - tx->signalled_head >= SIGNAL_RECORDS)
+		signal_last(tx, wr);
+	conn->answer_due = false;
+	conn->first_credit++;
+	conn->credits--;
+	if (++chain->count == CHAIN_MAX)
+		post_chain(conn, chain);
+}
+
+/* @place is in the send area, and gets a copy of @body. */
+static void add_control(struct kxs_rdma_conn *conn, struct chain *chain, enum kxs_record_type type,
+			void *place, const void *body, u32 len)
+{
+	struct ib_send_wr *wr = begin(conn, chain, type);
+
+	if (len) {
+		add_from_area(conn, wr, place, len);
+		memcpy(place, body, len);
+	}
+	finish_record(conn, chain, len, type != KXS_RECORD_HELLO && type != KXS_RECORD_CREDIT);
+}
+
+static void add_data(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	struct ib_send_wr *wr = begin(conn, chain, KXS_RECORD_DATA);
+	u32 room = *credit_size(conn, 0) - HEADER_BYTES, len = 0;
+
 	do {
 		struct kxs_span span;
 
-		kxs_link_take(&conn->link, room, U32_MAX, &span);
-		if (unlikely(!add_span(conn, &draft, &span))) {
-			kxs_link_fail(&conn->link, KXS_CAUSE_NO_MEMORY, 0);
-			return;
-		}
-		room -= span.len;
-	} while (room && draft.slot->nr_spans < conn->tx->max_spans &&
-		 kxs_link_has_output(&conn->link));
-	post(conn, &draft, conn->tx->signal_spans && draft.slot->nr_spans);
+		kxs_link_take(&conn->link, room - len, U32_MAX, &span);
+		slot_of(wr->wr_cqe)->chunks[wr->num_sge - 1] = span.chunk;
+		add_entry(conn, wr, span.data, span.len);
+		len += span.len;
+	} while (len < room && wr->num_sge <= conn->max_send_spans &&
+		 kxs_link_has_output(&conn->link) && kxs_may_work(conn->link.sock));
+	finish_record(conn, chain, len, HEADER_BYTES + len >= conn->tx->signal_from);
 	conn->tx->data_head = conn->tx->head;
 }
 
-static void send_data(struct kxs_rdma_conn *conn)
+static void send_data(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	struct kxs_link *link = &conn->link;
 
@@ -255,7 +275,7 @@ static void send_data(struct kxs_rdma_conn *conn)
 		}
 		conn->tx->stalled = conn->credits <= KXS_WIRE_RESERVE;
 		if (!conn->tx->stalled) {
-			post_data(conn);
+			add_data(conn, chain);
 			continue;
 		}
 		if (!was_stalled) {
@@ -266,13 +286,13 @@ static void send_data(struct kxs_rdma_conn *conn)
 	}
 }
 
-static void send_hello(struct kxs_rdma_conn *conn)
+static void send_hello(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	const struct kxs_identity *identity = &conn->link.ep->options.identity;
 
 	conn->tx->sent_hello = true;
-	post_control(conn, KXS_RECORD_HELLO, conn->tx->area->identity, identity->bytes,
-		     kxs_rdma_hides_identity(conn->link.ep, conn->features) ? 0 : identity->len);
+	add_control(conn, chain, KXS_RECORD_HELLO, conn->tx->area->identity, identity->bytes,
+		    kxs_rdma_hides_identity(conn->link.ep, conn->features) ? 0 : identity->len);
 }
 
 /* The FIN is stuck behind the output, but the peer must know now that nobody reads. */
@@ -282,16 +302,16 @@ static bool closing_due(const struct kxs_rdma_conn *conn)
 	       kxs_link_has_output(&conn->link);
 }
 
-static void send_closing(struct kxs_rdma_conn *conn)
+static void send_closing(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	__le32 messages = cpu_to_le32(conn->link.received);
 
 	conn->tx->sent_closing = true;
-	post_control(conn, KXS_RECORD_CLOSING, &conn->tx->area->closing, &messages,
-		     sizeof(messages));
+	add_control(conn, chain, KXS_RECORD_CLOSING, &conn->tx->area->closing, &messages,
+		    sizeof(messages));
 }
 
-static void send_fin(struct kxs_rdma_conn *conn)
+static void send_fin(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	const struct kxs_link *link = &conn->link;
 	const struct kxs_reason reason = kxs_link_close_reason(link);
@@ -304,9 +324,9 @@ static void send_fin(struct kxs_rdma_conn *conn)
 		len = kxs_wire_write_refusal(&receipt.refusal, &reason, link->sock->type);
 	conn->tx->sent_fin = true;
 	if (link->announces)
-		post_control(conn, KXS_RECORD_LAST, place, &receipt, sizeof(__le32) + len);
+		add_control(conn, chain, KXS_RECORD_LAST, place, &receipt, sizeof(__le32) + len);
 	else
-		post_control(conn, KXS_RECORD_FIN, place, &receipt.refusal, len);
+		add_control(conn, chain, KXS_RECORD_FIN, place, &receipt.refusal, len);
 	conn->tx->fin_head = conn->tx->head;
 }
 
@@ -321,7 +341,7 @@ static void finish(struct kxs_rdma_conn *conn)
 		kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
 }
 
-void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
+static void add_records(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	struct kxs_link *link = &conn->link;
 	struct kxs_rdma_tx *tx = conn->tx;
@@ -330,24 +350,34 @@ void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
 		/* The listener answers once it has taken the dialler's HELLO. */
 		if (link->state == KXS_LINK_ADMITTED || !can_post_control(conn))
 			return;
-		send_hello(conn);
+		send_hello(conn, chain);
 	}
 	if (likely(!tx->sent_fin)) {
-		send_data(conn);
+		send_data(conn, chain);
 		if (unlikely(link->state == KXS_LINK_LEAVING || kxs_link_finished(link))) {
 			if (can_post_control(conn))
-				send_fin(conn);
+				send_fin(conn, chain);
 		} else if (unlikely(closing_due(conn)) && can_post_control(conn)) {
-			send_closing(conn);
+			send_closing(conn, chain);
 		} else if (unlikely(conn->ping_due) && can_post_control(conn)) {
 			conn->ping_due = false;
-			post_control(conn, KXS_RECORD_PING, NULL, NULL, 0);
+			add_control(conn, chain, KXS_RECORD_PING, NULL, NULL, 0);
 		}
 	} else if (completed(tx, tx->fin_head) && link->state != KXS_LINK_DEAD) {
 		finish(conn);
 	}
-	if ((conn->answer_due || kxs_rdma_rx_credits_due(conn)) && can_post_control(conn))
-		post_control(conn, KXS_RECORD_CREDIT, NULL, NULL, 0);
+	if ((conn->answer_due || kxs_rdma_credits_due(conn->window)) && can_post_control(conn))
+		add_control(conn, chain, KXS_RECORD_CREDIT, NULL, NULL, 0);
+}
+
+void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
+{
+	struct chain chain __uninitialized;
+
+	chain.count = 0;
+	add_records(conn, &chain);
+	if (chain.count)
+		post_chain(conn, &chain);
 }
 
 /* Any signalled record confirms all before it. */
@@ -374,9 +404,8 @@ int kxs_rdma_tx_create(struct kxs_rdma_conn *conn)
 	if (!tx)
 		return -ENOMEM;
 	conn->tx = tx;
-	tx->max_spans = min_t(u32, KXS_SEND_SPANS, device->attrs.max_send_sge - 1);
-	tx->signal_spans = kxs_quirk_signal_data_sends(conn->id);
-	for (i = 0; i < KXS_SEND_SLOTS; i++)
+	tx->signal_from = kxs_quirk_signal_from(conn->id);
+	for (i = 0; i < SLOTS; i++)
 		tx->slots[i].cqe.done = send_done;
 
 	area = kxs_pool_alloc(pool, KXS_MEMORY_CONNECTIONS, sizeof(*area), GFP_KERNEL | __GFP_ZERO);
@@ -399,8 +428,8 @@ void kxs_rdma_tx_destroy(struct kxs_rdma_conn *conn)
 
 	if (!tx)
 		return;
-	for (i = 0; i < KXS_SEND_SLOTS; i++)
-		release(conn, &tx->slots[i]);
+	for (i = 0; i < SLOTS; i++)
+		release(&tx->slots[i]);
 	if (tx->area)
 		ib_dma_unmap_single(conn->pd->device, tx->area_dma, sizeof(*tx->area),
 				    DMA_TO_DEVICE);

@@ -18,8 +18,10 @@ static void start_if_greeted(struct connection *conn)
 {
 	const struct decoder *decoder = &to_crossroads(conn)->decoder;
 
-	if (!conn->started && !decoder->awaits_greeting)
-		connection_start(conn, &decoder->peer, &(struct kxs_pipe_start_args){});
+	if (conn->started || decoder->awaits_greeting)
+		return;
+	connection_start(conn, &decoder->peer, &(struct kxs_pipe_start_args){});
+	connection_join(conn, WIRE_CROSSROADS, 0);
 }
 
 static void crossroads_open(struct connection *conn, const struct stream_settings *settings)

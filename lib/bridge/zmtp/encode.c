@@ -3,11 +3,6 @@
 
 #include "internal.h"
 
-static bool is_subscriber(const struct zmtp *zmtp)
-{
-	return zmtp->type == KXS_SUB || zmtp->type == KXS_XSUB;
-}
-
 static bool heartbeat_due(const struct zmtp *zmtp)
 {
 	return zmtp->ping_due || zmtp->pong_due;
@@ -54,7 +49,7 @@ static void send_subscription(struct zmtp *zmtp, struct span message)
 
 static void send_part(struct zmtp *zmtp, struct span part)
 {
-	if (is_subscriber(zmtp) && !zmtp->continues && !zmtp->encoder.more &&
+	if (zmtp_is_subscriber(zmtp) && !zmtp->continues && !zmtp->encoder.more &&
 	    part.len >= SUBSCRIPTION_HEADER && !part.data[0])
 		send_subscription(zmtp, part);
 	else
@@ -115,7 +110,7 @@ static const uint8_t *pass_through(struct zmtp *zmtp, const uint8_t *parts, cons
 
 void zmtp_output(struct zmtp *zmtp, const uint8_t *parts, size_t len)
 {
-	bool collects = zmtp->security->mechanism->seal || is_subscriber(zmtp);
+	bool collects = zmtp->security->mechanism->seal || zmtp_is_subscriber(zmtp);
 	const uint8_t *const end = len ? parts + len : parts;
 
 	if (zmtp->phase == ZMTP_CROSSROADS && len) {

@@ -42,8 +42,13 @@ static void start(struct zmtp_connection *zc)
 	buffer_free(&zc->vouched);
 	buffer_free(&zc->zmtp.properties);
 	memcpy(args.token, zmtp->peer_token.bytes, args.token_len);
-	if (!zc->conn.ending.cause)
-		connection_start(&zc->conn, &zmtp->decoder.peer, &args);
+	if (zc->conn.ending.cause)
+		return;
+	connection_start(&zc->conn, &zmtp->decoder.peer, &args);
+	/* Subscriptions change on their way through ZMTP. */
+	if (zmtp->phase != ZMTP_CROSSROADS)
+		connection_join(&zc->conn, WIRE_ZMTP,
+				zmtp_is_subscriber(zmtp) ? KXS_JOIN_INPUT_ONLY : 0);
 }
 
 static void ask_handler(struct zmtp_connection *zc)

@@ -87,4 +87,9 @@ const char *zmtp_mechanism_name(const struct zmtp *zmtp);
 bool zmtp_add_properties(struct buffer *list, const uint8_t *data, size_t len);
 void zmtp_add_property(struct buffer *list, const char *name, const void *value, size_t len);
 
+static inline bool zmtp_is_subscriber(const struct zmtp *zmtp)
+{
+	return zmtp->type == KXS_SUB || zmtp->type == KXS_XSUB;
+}
+
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -52,6 +53,7 @@ static void start_pipe(int fd)
 		args->type = pick(KXS_TYPE_COUNT);
 		args->token_len = pick(2);
 	}
+	args->flags |= one_in(3) ? KXS_PIPE_REPORTS : 0;
 	call(fd, KXS_IOC_PIPE_START, args);
 }
 
@@ -164,11 +166,34 @@ void decide_on_peers(struct socket *socket)
 	}
 }
 
+static bool show_end(int fd, int end)
+{
+	return !call(fd, KXS_IOC_PIPE_JOIN,
+		     ARGS(kxs_pipe_join_args, .flags = one_in(8), .protocol = one_in(20),
+			  .fd = one_in(20) ? fd : end));
+}
+
+/* Shows @fd one end of a connection, and the other end to the first pipe that takes it. */
+static void join_pipes(int fd)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, one_in(10) ? SOCK_DGRAM : SOCK_STREAM, 0, ends))
+		return;
+	if (show_end(fd, ends[0])) {
+		for (int i = 0; i < PIPES; i++)
+			if (show_end(FIRST_PIPE + (fd + i) % PIPES, ends[1]))
+				break;
+	}
+	close(ends[0]);
+	close(ends[1]);
+}
+
 void control_some_pipe(struct socket *socket)
 {
 	int fd = FIRST_PIPE + pick(PIPES);
 
-	switch (pick(7)) {
+	switch (pick(8)) {
 	case 0:
 		call(fd, KXS_IOC_PIPE_END,
 		     ARGS(kxs_pipe_end_args, .flags = pick(2), .cause = odd_number(),
@@ -183,6 +208,9 @@ void control_some_pipe(struct socket *socket)
 		break;
 	case 3:
 		call(fd, KXS_IOC_PIPE_STATUS, ARGS(kxs_pipe_status));
+		break;
+	case 4:
+		join_pipes(fd);
 		break;
 	default:
 		attach(socket->context, recent_cookie(), pick(4));

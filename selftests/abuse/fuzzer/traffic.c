@@ -65,7 +65,7 @@ static size_t write_message(int type, size_t *last)
 
 static uint32_t io_flags(uint32_t others)
 {
-	return (one_in(200) ? 0 : KXS_IO_DONTWAIT) | (one_in(4) ? pick(16) & others : 0);
+	return (one_in(200) ? 0 : KXS_IO_DONTWAIT) | (one_in(4) ? pick(64) & others : 0);
 }
 
 void send_by_ioctl(struct socket *socket)
@@ -74,7 +74,8 @@ void send_by_ioctl(struct socket *socket)
 	size_t last;
 
 	write_message(socket->type, &last);
-	args->flags = io_flags(KXS_SEND_PROBE | KXS_SEND_PROMISED | KXS_SEND_FIRST);
+	args->flags = io_flags(KXS_SEND_PROBE | KXS_SEND_PROMISED | KXS_SEND_FIRST |
+			       KXS_SEND_MORE | KXS_SEND_CONTINUES);
 	args->head = (uintptr_t)some_memory();
 	args->head_len = last;
 	args->data = (uintptr_t)some_memory() + last + KXS_PART_HEADER;

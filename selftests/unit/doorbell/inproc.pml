@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * inproc's doorbell, of kmod/transport/inproc.c. Unlike machine.pml's, these CPUs may let stores
+ * The pump's doorbell, of kmod/transport/pump.c. Unlike machine.pml's, these CPUs may let stores
  * to different words reach memory in any order, as arm64 does. No output may be left unseen.
  */
 #define PROGRAM	0	/* the kick's release */
@@ -19,7 +19,7 @@ end:	do
 	od
 }
 
-/* inproc_kick(). An earlier kick may have left the pump scheduled. */
+/* kxs_pump_kick(). An earlier kick may have left the pump scheduled. */
 active proctype sender() {
 	if
 	:: scheduled = true

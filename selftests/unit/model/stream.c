@@ -98,6 +98,23 @@ static void check_advance(const u8 *data, const struct reading *reading)
 	}
 }
 
+static void check_alike(const u8 *data, u32 len, const struct reading *reading)
+{
+	u32 most = 1 + choose(32), prefix_len = len < 8 ? 0 : choose(3), at = 0, count, messages;
+	const u8 *prefix = len < 8 ? (const u8 *)"" : data + 4;
+
+	for (count = 0; count < most && count < reading->count; count++) {
+		u32 header = little_endian(data + at, 4);
+
+		if (header >> 31 || header < prefix_len ||
+		    memcmp(data + at + 4, prefix, prefix_len))
+			break;
+		at = reading->ends[count];
+	}
+	assert(kxs_stream_alike(data, len, most, prefix, prefix_len, &messages) == at);
+	assert(messages == count);
+}
+
 void check_stream(const u8 *data, u32 len)
 {
 	const struct kxs_stream_limits widest = { KXS_PART_LEN, 1U << 31, UINT32_MAX };
@@ -111,6 +128,7 @@ void check_stream(const u8 *data, u32 len)
 	check_scan(data, len, &limits);
 	check_scan(data, len, &widest);
 	check_advance(data, &reading);
+	check_alike(data, len, &reading);
 
 	len = kxs_stream_whole(data, len, most, &messages);
 	assert(messages == ends_within(&reading, 0, UINT32_MAX, most, &last));

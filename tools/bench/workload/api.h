@@ -24,6 +24,7 @@
 #define XS_PUB		ZMQ_PUB
 #define XS_SUB		ZMQ_SUB
 #define XS_SUBSCRIBE	ZMQ_SUBSCRIBE
+#define KXS_BUSY_POLL_US (-1)	/* libzmq has no such option, and refuses this one */
 #else
 #include <xs/kxs.h>
 #endif

@@ -8,7 +8,6 @@
 #include "growth.h"
 #include "meter.h"
 
-#define SYSFS		"/sys/class/misc/kxs/"
 #define SETTLE_MS	500
 
 static pthread_t watcher;

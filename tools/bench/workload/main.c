@@ -20,10 +20,11 @@
 
 static struct job job = { .spokes = 1, .topics = 1 };
 static void *context;
+static int busy_poll_us;
 
 static void exit_with_help(void)
 {
-	errx(2, "usage: [-s SUBSCRIBERS] [-t TOPICS] [-i IDLE_PEERS] [-m] %s",
+	errx(2, "usage: [-s SUBSCRIBERS] [-t TOPICS] [-i IDLE_PEERS] [-b BUSY_POLL_US] [-m] %s",
 	     "stream|roundtrip|publish ENDPOINT SIZE COUNT");
 }
 
@@ -41,13 +42,15 @@ static void parse_arguments(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt(argc, argv, "s:t:i:m")) != -1) {
+	while ((option = getopt(argc, argv, "s:t:i:b:m")) != -1) {
 		if (option == 's')
 			job.spokes = parse_count(optarg, 1, SPOKES_MAX);
 		else if (option == 't')
 			job.topics = parse_count(optarg, 1, INT32_MAX);
 		else if (option == 'i')
 			job.idle_peers = parse_count(optarg, 0, INT32_MAX);
+		else if (option == 'b')
+			busy_poll_us = parse_count(optarg, 0, INT32_MAX);
 		else if (option == 'm')
 			job.watch_memory = true;
 		else
@@ -72,6 +75,8 @@ static struct end open_end(const struct role *role)
 	};
 
 	memset(end.buffer, 'x', job.size);
+	if (busy_poll_us)
+		must(xs_setsockopt(end.socket, KXS_BUSY_POLL_US, &busy_poll_us, sizeof(int)));
 	return end;
 }
 
@@ -123,6 +128,7 @@ static void run_hub(void)
 {
 	const struct role *role = &job.work->hub;
 	struct end end = open_end(role);
+	struct counts counts;
 	struct meter meter;
 
 	must(xs_bind(end.socket, job.endpoint));
@@ -137,9 +143,11 @@ static void run_hub(void)
 	if (job.watch_memory)
 		report_peak_memory();
 
+	counts_start(&counts);
 	meter_start(&meter);
 	role->round(&end, job.count);
 	meter_report(&meter, "cost", job.count * job.spokes);
+	counts_report(&counts, job.count * job.spokes);
 
 	for (unsigned long i = 0; i < job.spokes; i++)
 		signal_on(job.to_spoke);

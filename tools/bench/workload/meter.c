@@ -64,6 +64,30 @@ static uint64_t idle_ns(void)
 	return seconds * 1e9;
 }
 
+static const char *const count_names[COUNTS] = { "copied_bytes", "doorbells", "dma_mappings" };
+
+static uint64_t read_count(int index)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), SYSFS "%s", count_names[index]);
+	return sum_in_file(path, "");
+}
+
+void counts_start(struct counts *counts)
+{
+	for (int i = 0; i < COUNTS; i++)
+		counts->start[i] = read_count(i);
+}
+
+void counts_report(const struct counts *counts, uint64_t count)
+{
+	for (int i = 0; i < COUNTS; i++)
+		printf("%s=%.4f\n", count_names[i],
+		       (double)(read_count(i) - counts->start[i]) / count);
+	fflush(stdout);
+}
+
 void meter_start(struct meter *meter)
 {
 	meter->idle_ns = idle_ns();
