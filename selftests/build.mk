@@ -50,9 +50,11 @@ tests_named = $(or $(filter $(1)/%,$(TESTS)),$(if $(filter $(call without_case,$
 		   $(error There is no test or topic "$(1)"; `make list-tests` shows them))
 kernels_for = $(or $(KERNELS_FOR_$(firstword $(subst /, ,$(1)))),$(KERNEL))
 suited = $(if $(filter $(KERNEL),$(call kernels_for,$(1))),$(1))
-# The topics "heavy" and "suites" take minutes, so only `make test-all` runs them unasked.
+# Only `make test-all` runs these unasked. The two topics take minutes, and the test holds a
+# failover to a second of wall clock, which needs a host with nothing else to do.
+LEFT_FOR_TEST_ALL := heavy/% suites/% twohosts/rails
 CHOSEN := $(if $(T),$(foreach word,$(T),$(call tests_named,$(word:/=))),\
-	    $(filter-out heavy/% suites/%,$(TESTS)))
+	    $(filter-out $(LEFT_FOR_TEST_ALL),$(TESTS)))
 CHOSEN := $(foreach test,$(CHOSEN),$(or $(call suited,$(test)),\
 	    $(if $(T),$(error $(test) needs KERNEL=$(call kernels_for,$(test))))))
 CHOSEN_FILES := $(foreach test,$(CHOSEN),$(call without_case,$(test)))
@@ -80,6 +82,7 @@ IN_A_GUEST = $(filter-out unit fuzz iwarp namespaces,$(CHOSEN_TOPICS))
 test-all: ## `make test`; heavy loads; test-zeromq; siw; the oldest and newest kernels; test-release
 	$(Q)$(MAKE) test
 	$(Q)$(MAKE) test T=heavy
+	$(Q)$(MAKE) test T=twohosts/rails
 	$(Q)$(MAKE) test-zeromq
 	$(Q)$(MAKE) test PROVIDER=siw T='$(IN_A_GUEST)'
 	$(Q)$(MAKE) test KERNEL=$(OLDEST_KERNEL) T='$(IN_A_GUEST)'

@@ -147,6 +147,11 @@ enum kxs_transport_id {
 /* inproc endpoints take their IDs from here up; the others from 1. */
 #define KXS_INPROC_ID_BASE	0x40000000
 
+struct kxs_path {
+	struct kxs_addr addr;
+	struct kxs_addr source;
+};
+
 struct kxs_endpoint_args {
 	__u32 size;
 	__u32 flags;
@@ -162,6 +167,8 @@ struct kxs_endpoint_args {
 	__u32 reserved2;
 	__u32 leader;		/* the ID of a bind that this one passes for in notices; or 0 */
 	__u32 reserved3;
+	/* An RDMA connect's further paths to the same peer. The rest are zeros. */
+	struct kxs_path more_paths[KXS_RAILS_MAX - 1];
 };
 
 #define KXS_SHUTDOWN_DISCARD	0x1	/* also drop its peers' unread input */

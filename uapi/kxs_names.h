@@ -51,6 +51,7 @@ static inline const char *kxs_name_of_cause(__u32 cause)
 		[KXS_CAUSE_FRAMING] = "framing",
 		[KXS_CAUSE_MECHANISM] = "mechanism",
 		[KXS_CAUSE_NOT_AUTHORIZED] = "not-authorized",
+		[KXS_CAUSE_SESSION_UNKNOWN] = "session-unknown",
 		[KXS_CAUSE_FOREIGN] = "foreign",
 		[KXS_CAUSE_NO_REASON] = "no-reason",
 		[KXS_CAUSE_NO_LISTENER] = "no-listener",
@@ -65,6 +66,8 @@ static inline const char *kxs_name_of_cause(__u32 cause)
 		[KXS_CAUSE_CONNECTION_LOST] = "connection-lost",
 		[KXS_CAUSE_PEER_SILENT] = "peer-silent",
 		[KXS_CAUSE_SYSTEM] = "system",
+		[KXS_CAUSE_SESSION_EXPIRED] = "session-expired",
+		[KXS_CAUSE_SESSION_DISPLACED] = "session-displaced",
 	};
 
 	return kxs_name_in(names, sizeof(names), cause);
@@ -90,9 +93,31 @@ static inline const char *kxs_name_of_peer_state(__u32 state)
 		[KXS_PEER_CONNECTED] = "connected",
 		[KXS_PEER_CLOSING] = "closing",
 		[KXS_PEER_GONE] = "gone",
+		[KXS_PEER_SUSPENDED] = "suspended",
 	};
 
 	return kxs_name_in(names, sizeof(names), state);
+}
+
+static inline const char *kxs_name_of_rail_state(__u32 state)
+{
+	static const char *const names[] = {
+		[KXS_RAIL_IDLE] = "idle",
+		[KXS_RAIL_CONNECTING] = "connecting",
+		[KXS_RAIL_ACTIVE] = "active",
+		[KXS_RAIL_STANDBY] = "standby",
+		[KXS_RAIL_DOWN] = "down",
+		[KXS_RAIL_REFUSED] = "refused",
+	};
+
+	return kxs_name_in(names, sizeof(names), state);
+}
+
+static inline const char *kxs_name_of_intake(__u32 intake)
+{
+	static const char *const names[] = { "open", "draining", "quiesced" };
+
+	return kxs_name_in(names, sizeof(names), intake);
 }
 
 #endif /* _UAPI_KXS_NAMES_H */

@@ -18,6 +18,7 @@
 #define KXS_FEATURE_ZEROMQ	0x10	/* the options from KXS_ZMTP on, and all that ZMTP needs */
 #define KXS_FEATURE_KEPT_PARTS	0x20	/* KXS_SEND_MORE and KXS_SEND_CONTINUES */
 #define KXS_FEATURE_PIPE_JOIN	0x40	/* KXS_IOC_PIPE_JOIN */
+#define KXS_FEATURE_SESSIONS	0x80	/* the options from KXS_SESSION_TIMEOUT on, and rails */
 
 #define KXS_ENDPOINT_MAX	320	/* an endpoint's text, with its NUL */
 #define KXS_IDENTITY_MAX	255
@@ -27,6 +28,7 @@
 #define KXS_TOPIC_MAX		2048	/* a subscription; also how far matching looks */
 #define KXS_UPSTREAM_MAX	65536	/* part stream of XSUB's other messages, for ZeroMQ */
 #define KXS_RANGES_MAX		64
+#define KXS_RAILS_MAX		4	/* paths to one peer */
 
 /* Numbered as in Crossroads I/O. */
 enum kxs_type {
@@ -78,6 +80,7 @@ enum kxs_cause {
 	KXS_CAUSE_FRAMING = 22,		/* one side speaks ZMTP, and the other does not */
 	KXS_CAUSE_MECHANISM = 23,	/* ZMTP's security mechanisms differ */
 	KXS_CAUSE_NOT_AUTHORIZED = 24,	/* by a ZAP handler: code is its status */
+	KXS_CAUSE_SESSION_UNKNOWN = 25,	/* the listener has restarted, or given it up */
 	KXS_CAUSE_LAST_DECISION = 63,
 
 	/* What this host saw. */
@@ -94,7 +97,9 @@ enum kxs_cause {
 	KXS_CAUSE_UNKNOWN_NAME = 74,
 	KXS_CAUSE_CONNECTION_LOST = 75,	/* ended with no goodbye */
 	KXS_CAUSE_PEER_SILENT = 76,	/* no acknowledgment, or no heartbeat */
-	KXS_CAUSE_SYSTEM = 77		/* see error */
+	KXS_CAUSE_SYSTEM = 77,		/* see error */
+	KXS_CAUSE_SESSION_EXPIRED = 78,	/* not resumed within KXS_SESSION_TIMEOUT */
+	KXS_CAUSE_SESSION_DISPLACED = 79	/* a newcomer needed its name, place or memory */
 };
 
 #define KXS_RETRY_NEVER		0xffffffffU
@@ -203,6 +208,10 @@ enum kxs_option {
 	KXS_XPUB_WELCOME = 1032,	/* * set only; a message for each new peer; empty: none */
 	KXS_XPUB_NODROP = 1033,		/* * 1: a publisher waits for a full subscriber */
 	KXS_INVERT_MATCHING = 1034,	/* * 1: a subscription names what is not wanted */
+	KXS_SESSION_TIMEOUT = 1035,	/* how long a broken connection may be resumed; 0: not */
+	KXS_QUIESCE = 1036,		/* * 1, for good: peers send no more; then ENODATA */
+	KXS_REROUTE = 1037,		/* 1: an absent peer's share goes to the connected ones */
+	KXS_GAP_EVENTS = 1038,		/* * 1: a subscriber gets KXS_EVENT_GAP */
 
 	/* For libkxs. */
 	KXS_OPT_EVENTFD = 2000,		/* set only; signalled when readiness may change */
@@ -222,7 +231,15 @@ enum kxs_event_type {
 	KXS_EVENT_RETRYING,	/* a dial or a lost listener is tried again in delay_ms */
 	KXS_EVENT_SUBSCRIBED,	/* at the publisher: data holds the topic's start */
 	KXS_EVENT_UNSUBSCRIBED,
-	KXS_EVENT_REQUEST	/* under KXS_ASK: data holds the token */
+	KXS_EVENT_REQUEST,	/* under KXS_ASK: data holds the token */
+	KXS_EVENT_GAP,		/* under KXS_GAP_EVENTS: see missed and position */
+
+	/* Under KXS_SESSION_TIMEOUT. A session ends with KXS_EVENT_DISCONNECTED. */
+	KXS_EVENT_NO_SESSION,	/* the connection that has just come up is a plain one */
+	KXS_EVENT_SUSPENDED,	/* the connection broke, and nothing is lost so far */
+	KXS_EVENT_RESUMED,
+	KXS_EVENT_STANDBY_UP,	/* the rail to addr is ready to take over */
+	KXS_EVENT_STANDBY_DOWN
 };
 
 struct kxs_event {
@@ -244,6 +261,12 @@ struct kxs_event {
 	__u8 data[128];
 	__u8 identity[KXS_IDENTITY_MAX + 1];
 	char text[KXS_ENDPOINT_MAX];	/* the endpoint's */
+	/* For KXS_EVENT_DISCONNECTED, of the messages that were sent to the peer: */
+	__u32 in_doubt;		/* these are not known to have reached its socket */
+	__u32 unread;		/* these did, but it closed before it had read them */
+	/* For KXS_EVENT_GAP: */
+	__aligned_u64 missed;	/* messages that the publisher dropped */
+	__aligned_u64 position;	/* messages of this connection that came before them */
 };
 
 struct kxs_traffic {
@@ -275,6 +298,7 @@ struct kxs_socket_info {
 	char comm[16];
 	__aligned_u64 in_doubt;	/* of traffic.sent: not known to have arrived, and never will be */
 	__aligned_u64 unacked_bytes;	/* in the bridge's sockets, as of the latest flush */
+	__aligned_u64 missed;	/* messages that its publishers say they dropped for it */
 };
 
 enum kxs_endpoint_state {
@@ -283,6 +307,23 @@ enum kxs_endpoint_state {
 	KXS_ENDPOINT_CONNECTED,
 	KXS_ENDPOINT_WAITING,	/* for the next try */
 	KXS_ENDPOINT_REFUSED	/* for good */
+};
+
+enum kxs_rail_state {
+	KXS_RAIL_IDLE = 1,	/* not in use, and has not failed */
+	KXS_RAIL_CONNECTING,
+	KXS_RAIL_ACTIVE,
+	KXS_RAIL_STANDBY,
+	KXS_RAIL_DOWN,
+	KXS_RAIL_REFUSED	/* for good */
+};
+
+struct kxs_rail_info {
+	struct kxs_addr addr;
+	__u32 state;
+	__u32 failures;
+	__u32 cause;		/* of the last of those */
+	__u32 reserved;
 };
 
 struct kxs_endpoint_info {
@@ -299,13 +340,24 @@ struct kxs_endpoint_info {
 	struct kxs_reason last_failure;	/* stays when a later try succeeds */
 	char text[KXS_ENDPOINT_MAX];
 	__aligned_u64 failed_ns;	/* when last_failure was, in CLOCK_REALTIME */
+	__u32 nr_rails;		/* 0 for an endpoint with one path */
+	__u32 reserved;
+	struct kxs_rail_info rails[KXS_RAILS_MAX];
 };
 
 enum kxs_peer_state {
 	KXS_PEER_AWAITED = 1,	/* a connect's queue, with no connection now */
 	KXS_PEER_CONNECTED,
 	KXS_PEER_CLOSING,
-	KXS_PEER_GONE		/* only its unread messages remain */
+	KXS_PEER_GONE,		/* only its unread messages remain */
+	KXS_PEER_SUSPENDED	/* its session waits to be resumed */
+};
+
+/* What a socket says about further messages. */
+enum kxs_intake {
+	KXS_INTAKE_OPEN,
+	KXS_INTAKE_DRAINING,	/* KXS_DRAIN: other peers are preferred */
+	KXS_INTAKE_QUIESCED	/* KXS_QUIESCE: it is sent no more */
 };
 
 struct kxs_peer_info {
@@ -327,6 +379,10 @@ struct kxs_peer_info {
 	__u8 identity[KXS_IDENTITY_MAX + 1];
 	__u32 on_rdma;		/* 1: RDMA carries it now, whatever the endpoint's text says */
 	__u32 reserved2;
+	__u32 session;		/* 1: it has one */
+	__u32 intake;		/* the peer's enum kxs_intake */
+	__aligned_u64 kept_bytes;	/* sent, and kept until the peer acknowledges them */
+	__aligned_u64 missed;	/* messages that it says it dropped for this subscriber */
 };
 
 #endif /* _UAPI_KXS_TYPES_H */

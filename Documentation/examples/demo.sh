@@ -164,6 +164,40 @@ restart() {
 	grep -vE 'retrying|refused' client
 }
 
+rail_is() {
+	[[ $(kxsstat --pid "$1") == *"rail $2:5009: $3"* ]]
+}
+
+failover() {
+	local receiver sender writer second=198.51.100.1
+
+	step 'A stream outlives its card' \
+		'Both ends ask for a session, and the sender has two rails. The first card is' \
+		'removed in mid-stream, and every line still arrives once and in order.'
+	second-rail
+	mkfifo numbers
+	exec {writer}<>numbers
+	log=received start kxscat --pull --bind 'rdma://*:5009' --session 30000 --count 200000
+	receiver=$!
+	input=numbers log=sender start kxscat --push --connect "$host:5009,$second:5009" \
+		--session 30000 --count 200000 --verbose
+	sender=$!
+	await rail_is $sender $second standby
+	show 0 standby kxsstat --pid $sender
+	prompt seq 200000 '>numbers' '&'
+	{ seq 199999; logged sender resumed; echo 200000; } >&"$writer" &
+	logged received 1000
+	show 0 '' rdma link delete "$KXS_TEST_RDMADEV"
+	wait $sender || fail "the sender exited with $?"
+	wait $receiver || fail "the receiver exited with $?"
+	rdma link add "$KXS_TEST_RDMADEV" type "$KXS_TEST_PROVIDER" netdev "$KXS_TEST_NETDEV"
+
+	echo 'The sender printed:'
+	cat sender
+	seq 200000 >sent
+	show 0 identical diff --report-identical-files sent received
+}
+
 echo "This is Linux $(uname -r) in a QEMU guest, with kxs.ko loaded and software RDMA."
 zeromq
 request_and_reply
@@ -172,4 +206,5 @@ services
 refusal
 explanation
 restart
+failover
 printf '\n%s\n' 'Every step worked. "make shell" opens a guest like this one for you to try.'

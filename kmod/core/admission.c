@@ -6,6 +6,7 @@
 
 #include "core/event.h"
 #include "core/pattern.h"
+#include "core/session.h"
 #include "core/transport.h"
 #include "core/watch.h"
 #include "inspect/inspect.h"
@@ -129,6 +130,12 @@ static bool check_address(const struct kxs_endpoint *ep, const struct kxs_addr *
 	return true;
 }
 
+/* Such a peer has its place already. It proves that in its handshake. */
+static bool names_session(const struct kxs_socket *sock, const struct kxs_request *request)
+{
+	return request->has_sessions && kxs_session_find(sock, request->handle);
+}
+
 /* Unauthorized peers are refused first, so they learn nothing of the socket. */
 static bool check_peer(const struct kxs_endpoint *ep, const struct kxs_request *request,
 		       struct kxs_reason *reason)
@@ -144,29 +151,36 @@ static bool check_peer(const struct kxs_endpoint *ep, const struct kxs_request *
 	if (options->required_token.len &&
 	    crypto_memneq(&options->required_token, &request->token, sizeof(request->token)))
 		return refuse(reason, KXS_CAUSE_BAD_TOKEN, KXS_RETRY_NEVER);
+	if (names_session(sock, request))
+		return true;
+	if (request->resumes)
+		return refuse(reason, KXS_CAUSE_SESSION_UNKNOWN, 0);
 	if (options->refusing) {
 		kxs_reason_from(reason, KXS_CAUSE_APPLICATION, &options->refusal);
 		return false;
 	}
 	if (!request->anonymous && !request->any_type && !kxs_socket_talks_to(sock, request->type))
 		return refuse(reason, KXS_CAUSE_WRONG_TYPE, KXS_RETRY_NEVER);
-	if (options->drain)
-		return refuse(reason, KXS_CAUSE_DRAINING, options->drain);
+	if (options->drain || options->quiesce)
+		return refuse(reason, KXS_CAUSE_DRAINING, options->drain ?: CROWDED_RETRY_MS);
 	if (kxs_socket_full(sock, &cause) &&
 	    (cause != KXS_CAUSE_PAIR_TAKEN || !may_wait_for_place(ep, request)))
 		return refuse(reason, cause, CROWDED_RETRY_MS);
 	return true;
 }
 
-static bool check_memory(const struct kxs_endpoint *ep, const struct kxs_link *link,
+static bool check_memory(const struct kxs_endpoint *ep, const struct kxs_link *link, bool resumes,
 			 struct kxs_reason *reason)
 {
-	const struct kxs_socket *sock = ep->sock;
-	const char *limit = kxs_account_shortage_for_peers(&sock->pool->account, ep->link_bytes);
+	struct kxs_socket *sock = ep->sock;
+	const char *limit;
 
+	do {
+		limit = kxs_account_shortage_for_peers(&sock->pool->account, ep->link_bytes);
+	} while (limit && !resumes && kxs_may_work(sock) && kxs_session_displace(sock));
 	if (limit)
 		return kxs_refuse_for_memory(reason, limit);
-	if (kxs_socket_unread_excess(sock, reason))
+	if (!resumes && kxs_socket_unread_excess(sock, reason))
 		return false;
 	return link || refuse(reason, KXS_CAUSE_NO_MEMORY, CROWDED_RETRY_MS);
 }
@@ -231,13 +245,15 @@ bool kxs_admit(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_
 	       struct kxs_reason *refusal)
 {
 	const struct kxs_peer peer = { .type = request->type, .addr = request->addr };
-	bool ask = ep->sock->options.ask;
+	bool resumes = names_session(ep->sock, request), ask = ep->sock->options.ask && !resumes;
 
 	kxs_socket_assert_locked(ep->sock);
-	if (!check_peer(ep, request, refusal) || !check_memory(ep, link, refusal) ||
+	if (!check_peer(ep, request, refusal) || !check_memory(ep, link, resumes, refusal) ||
 	    !check_turn(ep, request, refusal) ||
 	    !start(link, &peer, ask ? KXS_LINK_ASKING : KXS_LINK_ADMITTED, refusal))
 		return turn_away(ep, &peer, refusal);
+	link->role = resumes ? KXS_ROLE_RESUME : KXS_ROLE_NEW;
+	link->handle = request->handle;
 	if (ask)
 		ask_program(link, &request->token);
 	else
@@ -251,7 +267,7 @@ bool kxs_admit_to_greet(struct kxs_endpoint *ep, struct kxs_link *link, const st
 	const struct kxs_peer peer = { .type = KXS_TYPE_UNKNOWN, .addr = *addr };
 
 	kxs_socket_assert_locked(ep->sock);
-	if (!check_address(ep, addr, refusal) || !check_memory(ep, link, refusal) ||
+	if (!check_address(ep, addr, refusal) || !check_memory(ep, link, false, refusal) ||
 	    !start(link, &peer, KXS_LINK_GREETING, refusal))
 		return turn_away(ep, &peer, refusal);
 	return true;
@@ -313,9 +329,12 @@ int kxs_admission_drop(struct kxs_socket *sock, u32 peer, const struct kxs_refus
 	struct kxs_reason reason;
 
 	kxs_socket_assert_locked(sock);
-	if (!pipe || !pipe->link || pipe->link->dropped)
+	if (!pipe || !kxs_pipe_connected(pipe) || kxs_pipe_peer_dropped(pipe))
 		return -ENOENT;
 	kxs_reason_from(&reason, KXS_CAUSE_DROPPED, refusal);
-	kxs_link_drop(pipe->link, &reason);
+	if (pipe->link)
+		kxs_link_drop(pipe->link, &reason);
+	else
+		kxs_session_end(pipe, &reason);
 	return 0;
 }

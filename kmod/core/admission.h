@@ -15,6 +15,9 @@ struct kxs_request {
 	bool any_type;		/* ZeroMQ checks no types on inproc:// */
 	u8 type;
 	struct kxs_token token;
+	bool has_sessions;
+	bool resumes;		/* its session has begun, as far as it knows */
+	u64 handle;		/* of that session */
 	enum kxs_cause fault;	/* what the transport found wrong with it */
 	struct kxs_reason advice;	/* what it must change, if it passes all else */
 };

@@ -5,6 +5,7 @@
  */
 
 #include "core/pattern.h"
+#include "core/session.h"
 #include "core/transport.h"
 
 /* How long the output for a dropped peer may linger. */
@@ -20,6 +21,7 @@ static void vacate(struct kxs_link *link)
 {
 	link->sock->vacated_links += !link->vacated;
 	link->vacated = true;
+	kxs_balance_rank(link->pipe);
 	kxs_pipe_update_writable(link->pipe);
 	kxs_socket_changed(link->sock);
 	kxs_link_wake(link);
@@ -27,15 +29,21 @@ static void vacate(struct kxs_link *link)
 
 void kxs_link_peer_closed(struct kxs_link *link)
 {
+	struct kxs_pipe *pipe = link->pipe;
+
 	kxs_socket_assert_locked(link->sock);
 	if (!link->output)
 		return;
 	link->output = NULL;
 	kxs_link_settle(link);
-	kxs_pipe_drop_started(link->pipe);
-	if (!link->pipe->dialled)
-		kxs_pipe_drop_output(link->pipe);
+	if (pipe->session)
+		kxs_kept_drop(pipe->session);
+	kxs_pipe_drop_started(pipe);
 	vacate(link);
+	if (!pipe->dialled && !kxs_balance_holds_output(pipe)) {
+		kxs_balance_hand_over(pipe);
+		kxs_pipe_drop_output(pipe);
+	}
 }
 
 /* Ends the link's input now, and the link once its output has left or lingered. */
@@ -66,7 +74,7 @@ struct kxs_link *kxs_challenge_holder(struct kxs_socket *sock, const struct kxs_
 	const struct kxs_pattern *pattern = sock->pattern;
 	struct kxs_pipe *pipe = pattern->holder ? pattern->holder(sock, identity) : NULL;
 
-	if (!pipe || !kxs_pipe_has_peer(pipe))
+	if (!pipe || !pipe->link || !kxs_pipe_has_peer(pipe))
 		return NULL;
 	if (!pipe->link->announces) {
 		pipe->link->challenged_until = (jiffies + CHALLENGED_FOR) ?: 1;

@@ -8,6 +8,8 @@
 #include "core/context.h"
 #include "core/event.h"
 #include "core/pattern.h"
+#include "core/rail.h"
+#include "core/session.h"
 #include "core/transport.h"
 #include "core/watch.h"
 
@@ -63,6 +65,7 @@ static struct kxs_pipe *first_pipe(struct kxs_endpoint *ep)
 
 static void drop_pipe(struct kxs_pipe *pipe)
 {
+	kxs_balance_hand_over(pipe);
 	kxs_pipe_drop_output(pipe);
 	kxs_pipe_reject(pipe, KXS_CAUSE_CLOSED);
 	kxs_pipe_remove(pipe);
@@ -140,6 +143,14 @@ void kxs_endpoint_note_failure(struct kxs_endpoint *ep, const struct kxs_peer *p
 	ep->failed_peer = peer ? peer->addr : (struct kxs_addr){};
 }
 
+/* Another path is worth a try, with no wait. */
+void kxs_endpoint_try_next(struct kxs_endpoint *ep)
+{
+	ep->state = KXS_ENDPOINT_WAITING;
+	if (!ep->finished)
+		run_in(ep, 0);
+}
+
 /* The preferred path has failed. Only the last failure tells of that. */
 void kxs_endpoint_fall_back(struct kxs_endpoint *ep, const struct kxs_link *failed)
 {
@@ -147,9 +158,7 @@ void kxs_endpoint_fall_back(struct kxs_endpoint *ep, const struct kxs_link *fail
 		kxs_endpoint_note_failure(ep, &failed->peer, &failed->reason);
 	ep->dial = NULL;
 	WRITE_ONCE(ep->path, ep->transport);
-	ep->state = KXS_ENDPOINT_WAITING;
-	if (!ep->finished)
-		run_in(ep, 0);
+	kxs_endpoint_try_next(ep);
 }
 
 /* ZeroMQ takes a duplicate's messages and ignores them, so its programs expect to get out. */
@@ -184,6 +193,8 @@ void kxs_endpoint_retry(struct kxs_endpoint *ep, const struct kxs_reason *reason
 	if (gives_up(ep, reason)) {
 		ep->state = KXS_ENDPOINT_REFUSED;
 		ep->sock->refused_endpoints += !ep->stopped;
+		if (first_pipe(ep))
+			kxs_pipe_leave(first_pipe(ep), reason);
 		if (first_pipe(ep))
 			drop_pipe(first_pipe(ep));
 		kxs_socket_changed(ep->sock);
@@ -239,18 +250,29 @@ void kxs_endpoint_lost(struct kxs_endpoint *ep, enum kxs_cause cause)
 	run_in(ep, 0);
 }
 
-/* Two tries at once could both be accepted, and one of them would lose messages. */
-static bool must_wait_turn(const struct kxs_socket *sock)
+static bool must_wait_turn(struct kxs_endpoint *ep)
 {
+	const struct kxs_socket *sock = ep->sock;
+
+	/* A new peer would send after the program has been told that nothing more comes. */
+	if (sock->options.quiesce && !sock->closed && !first_pipe(ep)->session)
+		return true;
+	/* Two tries at once could both be accepted, and one of them would lose messages. */
 	return (sock->pattern->flags & KXS_PATTERN_ONE_PEER) &&
 	       sock->links[KXS_LINK_DIALLING] + kxs_socket_places_taken(sock);
 }
 
 static void start_try(struct kxs_endpoint *ep, struct kxs_link *link)
 {
+	const struct kxs_session *session = first_pipe(ep)->session;
+
 	ep->state = KXS_ENDPOINT_CONNECTING;
 	ep->dial = link;
+	link->role = session ? KXS_ROLE_RESUME : KXS_ROLE_NEW;
+	link->handle = session ? session->key.handle : ep->next_key.handle;
+	link->rail = ep->rails ? &ep->rails->rail[ep->rails->chosen] : NULL;
 	link->peer.addr = ep->addr;
+	link->source = ep->source;
 	link->answered = !ep->bridge_request;
 	if (ep->flags & KXS_ENDPOINT_LOOKUP)
 		link->timeout_cause = KXS_CAUSE_UNKNOWN_NAME;
@@ -276,9 +298,10 @@ static void dial(struct kxs_endpoint *ep)
 		/* Stopped meanwhile. */
 	} else if (!link) {
 		retry_because(ep, KXS_CAUSE_NO_MEMORY, 0);
-	} else if (!first_pipe(ep)->tx.len && kxs_socket_unread_excess(sock, &reason)) {
+	} else if (!first_pipe(ep)->tx.len && !first_pipe(ep)->session &&
+		   kxs_socket_unread_excess(sock, &reason)) {
 		retry_for(ep, &reason);
-	} else if (must_wait_turn(sock)) {
+	} else if (must_wait_turn(ep)) {
 		run_in(ep, next_delay(ep, 0));
 	} else if (!kxs_link_start(link, KXS_LINK_DIALLING, &reason)) {
 		retry_for(ep, &reason);
@@ -343,6 +366,7 @@ static void endpoint_free(struct kxs_endpoint *ep, bool was_added)
 		ep->first_path->release(ep);
 	timer_delete_sync(&ep->linger_timer);
 	cancel_delayed_work(&ep->work);
+	kxs_rails_destroy(ep);
 	kfree(ep->allowed.list);
 	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS, ep, sizeof(*ep));
 	kxs_account_return(&sock->pool->account, KXS_QUOTA_ENDPOINTS);
@@ -373,6 +397,8 @@ static void endpoint_work(struct work_struct *work)
 		dial(ep);
 	else if (waiting && !ep->stopped && !ep->retired)
 		listen_again(ep);
+	else if (ep->rails && !over)
+		kxs_rails_dial_standbys(ep);
 	mutex_unlock(&sock->setup);
 	if (over)
 		endpoint_free(ep, true);
@@ -556,6 +582,7 @@ static int copy_options(struct kxs_endpoint *ep)
 		ep->options.peer_identity.len = 0;
 		err = err ?: kxs_ranges_copy(&ep->allowed, allowed->list, allowed->count);
 	}
+	kxs_session_choose_key(ep);
 	kxs_socket_unlock(sock);
 	return err;
 }
@@ -566,7 +593,8 @@ static int endpoint_start(struct kxs_endpoint *ep, const struct kxs_endpoint_arg
 	struct kxs_socket *sock = ep->sock;
 	int err, id;
 
-	err = copy_options(ep) ?: ep->transport->open(ep, args, cause);
+	err = copy_options(ep) ?: kxs_rails_create(ep, args) ?:
+	      ep->transport->open(ep, args, cause);
 	ep->link_bytes = max_t(u32, ep->link_bytes,
 			       KXS_INPUT_ESTIMATE + ep->first_path->link_bytes);
 	if (!err && !ep->bridge_request && (ep->flags & KXS_ENDPOINT_LOOKUP))

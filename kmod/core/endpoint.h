@@ -6,10 +6,12 @@
 #ifndef KXS_ENDPOINT_H
 #define KXS_ENDPOINT_H
 
+#include "core/note.h"
 #include "core/socket.h"
 
 struct kxs_bridge_request;
 struct kxs_link;
+struct kxs_rails;
 struct kxs_transport;
 
 struct kxs_endpoint {
@@ -38,6 +40,8 @@ struct kxs_endpoint {
 	struct list_head pipes;
 	struct list_head links;
 	struct kxs_link *dial;		/* the present try, or its connection */
+	struct kxs_rails *rails;	/* or NULL, with one path */
+	struct kxs_session_key next_key;	/* a connect's, for its next session */
 	void *priv;			/* the transport's */
 	struct kxs_bridge_request *bridge_request;
 	struct delayed_work work;
@@ -64,6 +68,7 @@ void kxs_endpoint_unlisten(struct kxs_endpoint *ep);
 void kxs_endpoint_stop(struct kxs_endpoint *ep, int linger);
 struct kxs_endpoint *kxs_endpoint_from(struct kxs_socket *sock, u32 id, bool lingering);
 void kxs_endpoint_check(struct kxs_endpoint *ep);
+void kxs_endpoint_try_next(struct kxs_endpoint *ep);
 void kxs_endpoint_retry_now(struct kxs_endpoint *ep);
 void kxs_endpoint_stop_waiting(struct kxs_endpoint *ep);
 void kxs_endpoint_note_failure(struct kxs_endpoint *ep, const struct kxs_peer *peer,

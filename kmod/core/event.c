@@ -7,15 +7,18 @@
 
 #define EVENT_COST	2000
 
-struct queued_event {
-	struct list_head node;
+/* A list_head would take it into kmalloc's next size, and double its cost. */
+struct kxs_queued_event {
+	struct kxs_queued_event *next;
 	struct kxs_event event;
 };
 
-static void count_lost(struct kxs_socket *sock)
+static_assert(sizeof(struct kxs_queued_event) <= SZ_1K);
+
+static void count_lost(struct kxs_socket *sock, u32 count)
 {
-	sock->events_lost++;
-	sock->events_lost_lately += sock->events_lost_lately != U32_MAX;
+	sock->events_lost += count;
+	sock->events_lost_lately += min(count, U32_MAX - sock->events_lost_lately);
 }
 
 /* Returns the event for the caller to add to, or NULL. @peer and @reason may be NULL. */
@@ -23,7 +26,7 @@ struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type typ
 				const struct kxs_peer *peer, const struct kxs_reason *reason)
 {
 	struct kxs_socket *sock = ep->sock;
-	struct queued_event *queued = NULL;
+	struct kxs_queued_event *queued = NULL;
 	struct kxs_event *event;
 
 	kxs_socket_assert_locked(ep->sock);
@@ -33,7 +36,7 @@ struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type typ
 		queued = kxs_pool_alloc(sock->pool, KXS_MEMORY_SOCKETS, sizeof(*queued),
 					GFP_ATOMIC | __GFP_ZERO);
 	if (!queued) {
-		count_lost(sock);
+		count_lost(sock, 1);
 		return NULL;
 	}
 	kxs_spend(sock, EVENT_COST);
@@ -52,7 +55,8 @@ struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type typ
 	event->reason.peer_type = event->peer_type;
 	strscpy(event->text, ep->text, sizeof(event->text));
 
-	list_add_tail(&queued->node, &sock->events);
+	*sock->events_end = queued;
+	sock->events_end = &queued->next;
 	sock->nr_events++;
 	sock->wake |= EPOLLPRI;
 	return event;
@@ -70,16 +74,29 @@ struct kxs_event *kxs_event_add_pipe(struct kxs_pipe *pipe, enum kxs_event_type 
 	return event;
 }
 
+void kxs_event_add_end(struct kxs_pipe *pipe, const struct kxs_reason *reason, u32 in_doubt,
+		       u32 unread)
+{
+	struct kxs_event *event = kxs_event_add_pipe(pipe, KXS_EVENT_DISCONNECTED, reason);
+
+	/* Subscriptions are sent afresh, so none is ever lost. */
+	if (event && !(pipe->sock->pattern->flags & KXS_PATTERN_REPLAYS)) {
+		event->in_doubt = in_doubt;
+		event->unread = unread;
+	}
+}
+
 /* The oldest event, or NULL. The caller frees it or puts it back. */
 struct kxs_event *kxs_event_take(struct kxs_socket *sock)
 {
-	struct queued_event *queued;
+	struct kxs_queued_event *queued = sock->events;
 
 	kxs_socket_assert_locked(sock);
-	queued = list_first_entry_or_null(&sock->events, struct queued_event, node);
 	if (!queued)
 		return NULL;
-	list_del(&queued->node);
+	sock->events = queued->next;
+	if (!sock->events)
+		sock->events_end = &sock->events;
 	sock->nr_events--;
 	queued->event.lost += sock->events_lost_lately;
 	sock->events_lost_lately = 0;
@@ -88,31 +105,45 @@ struct kxs_event *kxs_event_take(struct kxs_socket *sock)
 
 void kxs_event_put_back(struct kxs_socket *sock, struct kxs_event *event)
 {
-	list_add(&container_of(event, struct queued_event, event)->node, &sock->events);
+	struct kxs_queued_event *queued = container_of(event, struct kxs_queued_event, event);
+
+	queued->next = sock->events;
+	if (!queued->next)
+		sock->events_end = &queued->next;
+	sock->events = queued;
 	sock->nr_events++;
 	sock->wake |= EPOLLPRI;
 }
 
 void kxs_event_free(struct kxs_socket *sock, struct kxs_event *event)
 {
-	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS,
-		      container_of(event, struct queued_event, event), sizeof(struct queued_event));
+	struct kxs_queued_event *queued = container_of(event, struct kxs_queued_event, event);
+
+	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS, queued, sizeof(*queued));
 }
 
 /* Drops the newest events past @keep. Freeing many can take long, so it is not done locked. */
 void kxs_events_trim(struct kxs_socket *sock, unsigned int keep)
 	__must_hold(&sock->lock)
 {
-	while (sock->nr_events > keep) {
-		struct queued_event *queued = list_last_entry(&sock->events, typeof(*queued), node);
+	struct kxs_queued_event *queued, *next, **end = &sock->events;
+	unsigned int i;
 
-		list_del(&queued->node);
-		sock->nr_events--;
-		if (keep)
-			count_lost(sock);
-		kxs_socket_unlock(sock);
+	if (sock->nr_events <= keep)
+		return;
+	for (i = 0; i < keep; i++)
+		end = &(*end)->next;
+	queued = *end;
+	*end = NULL;
+	sock->events_end = end;
+	if (keep)
+		count_lost(sock, sock->nr_events - keep);
+	sock->nr_events = keep;
+	kxs_socket_unlock(sock);
+	for (; queued; queued = next) {
+		next = queued->next;
 		kxs_event_free(sock, &queued->event);
 		cond_resched();
-		kxs_socket_lock(sock);
 	}
+	kxs_socket_lock(sock);
 }

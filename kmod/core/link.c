@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a connection, alike on every transport: its states, deadlines and end. */
 
-#include "core/bridge.h"
 #include "core/event.h"
 #include "core/pattern.h"
+#include "core/rail.h"
+#include "core/session.h"
 #include "core/transport.h"
 #include "core/watch.h"
 #include "inspect/trace.h"
 
 #define TO(state)	BIT(KXS_LINK_##state)
 
-static const u8 transitions[KXS_LINK_STATES] = {
+static const u16 transitions[KXS_LINK_STATES] = {
 	[KXS_LINK_NEW]		= TO(DIALLING) | TO(GREETING) | TO(ASKING) | TO(ADMITTED),
 	[KXS_LINK_GREETING]	= TO(ASKING) | TO(ADMITTED) | TO(DEAD),
-	[KXS_LINK_DIALLING]	= TO(UP) | TO(LEAVING) | TO(DEAD),
+	[KXS_LINK_DIALLING]	= TO(STANDBY) | TO(UP) | TO(LEAVING) | TO(DEAD),
 	[KXS_LINK_ASKING]	= TO(ADMITTED) | TO(DEAD),
-	[KXS_LINK_ADMITTED]	= TO(UP) | TO(LEAVING) | TO(DEAD),
+	[KXS_LINK_ADMITTED]	= TO(STANDBY) | TO(UP) | TO(LEAVING) | TO(DEAD),
+	[KXS_LINK_STANDBY]	= TO(DIALLING) | TO(UP) | TO(LEAVING) | TO(DEAD),
 	[KXS_LINK_UP]		= TO(LEAVING) | TO(DEAD),
 	[KXS_LINK_LEAVING]	= TO(DEAD),
 };
@@ -23,13 +25,12 @@ static const u8 transitions[KXS_LINK_STATES] = {
 #define GOODBYE_MS	5000
 /* Leaves time for the next path within a second. */
 #define PREFERRED_PATH_MS 800
+/* With a standby at hand, a cut is acted on within a second. The standby is probed less often. */
+#define FAILOVER_PROBE_MS	200
+#define FAILOVER_TIMEOUT_MS	400
+#define STANDBY_PROBE_MS	1000
+#define STANDBY_TIMEOUT_MS	2000
 #define CHANGE_COST	3000
-
-/* It is a try on a path that the endpoint prefers, and can do without. */
-static bool has_fallback(const struct kxs_link *link)
-{
-	return link->transport != link->ep->transport;
-}
 
 static int time_allowed(const struct kxs_link *link)
 {
@@ -41,7 +42,29 @@ static int time_allowed(const struct kxs_link *link)
 		return GOODBYE_MS;
 	if (link->greets && link->state < KXS_LINK_ASKING)
 		return options->handshake_timeout ?: INT_MAX;
-	return min(options->connect_timeout, has_fallback(link) ? PREFERRED_PATH_MS : INT_MAX);
+	if (kxs_link_has_fallback(link) || link->stood_by)
+		return min(options->connect_timeout, PREFERRED_PATH_MS);
+	return options->connect_timeout;
+}
+
+struct kxs_heartbeat kxs_link_heartbeat(const struct kxs_link *link)
+{
+	int interval = link->ep->options.heartbeat_ivl;
+	int timeout = link->ep->options.heartbeat_timeout;
+
+	if (link->rail && link->state == KXS_LINK_STANDBY) {
+		interval = STANDBY_PROBE_MS;
+		timeout = STANDBY_TIMEOUT_MS;
+	} else if (kxs_rails_have_standby(link->ep)) {
+		interval = min_not_zero(interval, FAILOVER_PROBE_MS);
+		timeout = min(timeout, FAILOVER_TIMEOUT_MS);
+	}
+	return (struct kxs_heartbeat){ msecs_to_jiffies(interval), msecs_to_jiffies(timeout) };
+}
+
+const struct kxs_reason *kxs_link_last_failure(const struct kxs_link *link)
+{
+	return link->rail ? &link->rail->last_failure : &link->ep->last_failure;
 }
 
 static void set_deadline(struct kxs_link *link)
@@ -73,10 +96,12 @@ static bool change_state(struct kxs_link *link, enum kxs_link_state state)
 	trace_kxs_connection(link);
 	kxs_link_wake(link);
 	kxs_spend(sock, CHANGE_COST);
+	if (sock->options.quiesce)
+		sock->wake |= EPOLLIN;
 
 	if (state == KXS_LINK_DEAD)
 		queue_work(kxs_link_wq, &link->work);
-	else if (state != KXS_LINK_UP)
+	else if (state != KXS_LINK_UP && state != KXS_LINK_STANDBY)
 		set_deadline(link);
 	else if (link->transport->tick)
 		mod_timer(&link->timer, jiffies + link->transport->tick(link));
@@ -97,94 +122,25 @@ void kxs_link_unblock(struct kxs_link *link)
 		queue_work(kxs_link_wq, &link->work);
 }
 
-static bool is_goodbye(const struct kxs_reason *reason)
-{
-	return reason->cause == KXS_CAUSE_CLOSED || reason->cause == KXS_CAUSE_EXITED;
-}
-
-struct kxs_reason kxs_link_close_reason(const struct kxs_link *link)
-{
-	const struct kxs_reason *reason = &link->reason;
-
-	if (reason->cause && reason->cause <= KXS_CAUSE_LAST_DECISION && !is_goodbye(reason))
-		return *reason;
-	return (struct kxs_reason){
-		.cause = link->sock->orphan ? KXS_CAUSE_EXITED : KXS_CAUSE_CLOSED,
-	};
-}
-
-/* On a plain stream, a peer that turns us away looks like one that accepts and then closes. */
-static bool proved_good(const struct kxs_link *link)
-{
-	unsigned long trial = msecs_to_jiffies(link->ep->options.connect_timeout);
-
-	return link->received || link->greets || time_is_before_jiffies(link->up_since + trial) ||
-	       (is_goodbye(&link->reason) && (!link->plain_stream || link->confirmed));
-}
-
-static bool is_refusal(const struct kxs_link *link)
-{
-	const struct kxs_reason *reason = &link->reason;
-
-	if (link->pipe)
-		return !link->incoming && reason->retry_ms == KXS_RETRY_NEVER;
-	return reason->cause == KXS_CAUSE_FOREIGN ||
-	       (reason->cause <= KXS_CAUSE_LAST_DECISION && !is_goodbye(reason));
-}
-
-/* Tells the program, the pattern and the endpoint that the link is over. */
-static void report_end(struct kxs_link *link)
-{
-	const struct kxs_reason *reason = &link->reason;
-	bool orderly = reason->cause == KXS_CAUSE_CLOSED;
-	struct kxs_endpoint *ep = link->ep;
-	struct kxs_pipe *pipe = link->pipe;
-	bool dialled = ep->dial == link;
-
-	if (link->reported)
-		return;
-	link->reported = true;
-	if (!pipe && has_fallback(link)) {
-		kxs_endpoint_fall_back(ep, link);
-		return;
-	}
-	kxs_notify_link(link, KXS_NOTICE_ENDED);
-	if (pipe)
-		kxs_event_add_pipe(pipe, KXS_EVENT_DISCONNECTED, reason);
-	if (is_refusal(link)) {
-		kxs_admission_note_refusal(ep, &link->peer, reason);
-	} else if (dialled || !orderly) {
-		ep->failures += !pipe;
-		kxs_endpoint_note_failure(ep, &link->peer, reason);
-		if (!pipe && !dialled)
-			kxs_event_add(ep, KXS_EVENT_DISCONNECTED, &link->peer, reason);
-	}
-	if (dialled) {
-		ep->dial = NULL;
-		if (pipe && proved_good(link))
-			ep->backoff_ms = 0;
-		if (!link->answered)
-			kxs_bridge_order(ep, KXS_ORDER_CANCEL, link->peer.id);
-	}
-	if (pipe)
-		kxs_pipe_disconnect(pipe);
-	if (dialled)
-		kxs_endpoint_retry(ep, reason);
-}
-
 void kxs_link_end(struct kxs_link *link, const struct kxs_reason *reason)
 {
+	bool resumable = reason->cause > KXS_CAUSE_LAST_DECISION && kxs_session_outlasts(link);
+
 	kxs_socket_assert_locked(link->sock);
 	if (link->state == KXS_LINK_DEAD)
 		return;
 	if (!link->reported && !link->dropped)
 		link->reason = *reason;
 	change_state(link, KXS_LINK_DEAD);
-	/* A pipe stays until the teardown has brought in the last of its input. */
-	if (link->pipe)
+	if (resumable) {
+		kxs_link_report_break(link);
+	} else if (link->pipe) {
+		/* A pipe stays until the teardown has brought in the last of its input. */
+		kxs_balance_rank(link->pipe);
 		kxs_pipe_update_writable(link->pipe);
-	else
-		report_end(link);
+	} else {
+		kxs_link_report_end(link);
+	}
 }
 
 void kxs_link_fail(struct kxs_link *link, enum kxs_cause cause, int error)
@@ -202,7 +158,7 @@ void kxs_link_leave(struct kxs_link *link, const struct kxs_reason *reason)
 		link->reason = *reason;
 	if (!change_state(link, KXS_LINK_LEAVING))
 		change_state(link, KXS_LINK_DEAD);
-	report_end(link);
+	kxs_link_report_end(link);
 }
 
 void kxs_link_reject(struct kxs_link *link, enum kxs_cause cause)
@@ -222,12 +178,53 @@ void kxs_link_admit(struct kxs_link *link)
 	kxs_link_schedule(link);
 }
 
+void kxs_link_stand_by(struct kxs_link *link)
+{
+	link->role = KXS_ROLE_STANDBY;
+	change_state(link, KXS_LINK_STANDBY);
+	if (link->rail)
+		kxs_rail_up(link);
+}
+
+/* A dialler's standby repeats its handshake, this time to resume. */
+void kxs_link_take_over(struct kxs_link *link)
+{
+	link->role = KXS_ROLE_RESUME;
+	link->stood_by = true;
+	change_state(link, KXS_LINK_DIALLING);
+}
+
+/* Brings the link up on a pipe that is ready for it. */
+void kxs_link_join(struct kxs_link *link, struct kxs_pipe *pipe)
+{
+	struct kxs_endpoint *ep = link->ep;
+
+	pipe->link = link;
+	pipe->turned_away = false;
+	link->pipe = pipe;
+	link->gated = pipe->session;
+	link->up_since = jiffies ?: 1;
+	change_state(link, KXS_LINK_UP);
+	kxs_link_wake_for_note(link);
+	kxs_balance_rank(pipe);
+	kxs_pipe_update_writable(pipe);
+	ep->duplicate = false;
+	if (!link->incoming)
+		ep->state = KXS_ENDPOINT_CONNECTED;
+	if (link->rail)
+		kxs_rail_up(link);
+	kxs_count(KXS_COUNT_CONNECTS, 1);
+	link->sock->wake |= KXS_WAKE_STATE;
+}
+
 /* Is the name or the place that @link needs free? -EAGAIN: it waits to find out. */
 static int claim(struct kxs_link *link, const struct kxs_identity *identity, enum kxs_cause *cause)
 {
 	struct kxs_socket *sock = link->sock;
-	struct kxs_link *holder = kxs_challenge_holder(sock, identity);
+	struct kxs_link *holder;
 
+	kxs_session_make_way(link, identity);
+	holder = kxs_challenge_holder(sock, identity);
 	if (holder && sock->options.handover)
 		kxs_link_reject(holder, KXS_CAUSE_IDENTITY_IN_USE);
 	else if (holder && kxs_link_await_holder(link, holder))
@@ -239,7 +236,8 @@ static int claim(struct kxs_link *link, const struct kxs_identity *identity, enu
 	return 0;
 }
 
-void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
+void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity,
+		 const struct kxs_hello *hello)
 {
 	enum kxs_cause cause = KXS_CAUSE_NONE;
 	struct kxs_socket *sock = link->sock;
@@ -247,7 +245,7 @@ void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
 	struct kxs_pipe *pipe;
 
 	kxs_socket_assert_locked(link->sock);
-	if (!(transitions[link->state] & TO(UP)))
+	if (!(transitions[link->state] & TO(UP)) || kxs_session_greet(link, hello))
 		return;
 	if (ep->options.peer_identity.len)
 		identity = &ep->options.peer_identity;
@@ -263,23 +261,22 @@ void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity)
 
 	pipe = link->incoming ? kxs_pipe_create(sock, ep) :
 				list_first_entry(&ep->pipes, struct kxs_pipe, ep_node);
-	cause = pipe ? kxs_pipe_connect(pipe, link, identity) : KXS_CAUSE_NO_MEMORY;
+	cause = pipe ? kxs_pipe_connect(pipe, link, identity, hello) : KXS_CAUSE_NO_MEMORY;
 	if (cause) {
 		if (pipe && link->incoming)
 			kxs_pipe_remove(pipe);
 		kxs_link_reject(link, cause);
 		return;
 	}
-	change_state(link, KXS_LINK_UP);
-	link->up_since = jiffies;
-	ep->duplicate = false;
+	kxs_session_choose_key(ep);
+	kxs_link_join(link, pipe);
+	if (sock->closed && pipe->closing)
+		kxs_balance_collect(pipe);
 	WRITE_ONCE(ep->joined, ep->joined + 1);
-	if (!link->incoming)
-		ep->state = KXS_ENDPOINT_CONNECTED;
-	kxs_count(KXS_COUNT_CONNECTS, 1);
 	kxs_event_add_pipe(pipe, KXS_EVENT_CONNECTED, NULL);
+	if (ep->options.session_timeout && !pipe->session)
+		kxs_event_add_pipe(pipe, KXS_EVENT_NO_SESSION, NULL);
 	kxs_notify_link(link, KXS_NOTICE_UP);
-	sock->wake |= KXS_WAKE_STATE;
 }
 
 static void tick(struct kxs_link *link)
@@ -288,7 +285,8 @@ static void tick(struct kxs_link *link)
 		kxs_link_leave(link, &link->reason);
 		return;
 	}
-	kxs_pipe_trim(link->pipe);
+	if (link->pipe)
+		kxs_pipe_trim(link->pipe);
 	if (link->transport->tick)
 		mod_timer(&link->timer, jiffies + link->transport->tick(link));
 	if (link->dropped)
@@ -299,7 +297,7 @@ static void expire(struct kxs_link *link)
 {
 	if (link->state == KXS_LINK_ASKING)
 		kxs_link_fail(link, KXS_CAUSE_UNDECIDED, 0);
-	else if (link->state == KXS_LINK_UP)
+	else if (link->state == KXS_LINK_UP || link->state == KXS_LINK_STANDBY)
 		tick(link);
 	else if (link->state < KXS_LINK_UP && link->challenges)
 		kxs_link_wake(link);
@@ -331,7 +329,7 @@ static void tear_down(struct kxs_link *link)
 	kxs_count(KXS_COUNT_CONNECTIONS, -1);
 
 	kxs_socket_lock(sock);
-	report_end(link);
+	kxs_link_report_end(link);
 	kxs_link_settle(link);
 	/* A kick that was deferred cannot wait any longer. */
 	if (!list_empty(&link->woken)) {
@@ -385,6 +383,7 @@ struct kxs_link *kxs_link_alloc(struct kxs_endpoint *ep)
 	link->timeout_cause = KXS_CAUSE_TIMEOUT;
 	kref_init(&link->refs);
 	INIT_LIST_HEAD(&link->woken);
+	INIT_LIST_HEAD(&link->standby_node);
 	INIT_WORK(&link->work, link_work);
 	timer_setup(&link->timer, link_timer, 0);
 	return link;

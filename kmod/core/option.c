@@ -71,6 +71,10 @@ static const struct int_option int_options[] = {
 	OPTION(KXS_XPUB_MANUAL,		manual,			0,	0, 1),
 	OPTION(KXS_XPUB_NODROP,		no_drop,		0,	0, 1),
 	OPTION(KXS_INVERT_MATCHING,	invert,			0,	0, 1),
+	OPTION(KXS_SESSION_TIMEOUT,	endpoint.session_timeout, 0,	0, INT_MAX),
+	OPTION(KXS_QUIESCE,		quiesce,		0,	1, 1),
+	OPTION(KXS_REROUTE,		endpoint.reroute,	0,	0, 1),
+	OPTION(KXS_GAP_EVENTS,		gap_events,		0,	0, 1),
 	OPTION(KXS_OPT_ZEROMQ,		zeromq,			0,	1, 1),
 };
 
@@ -91,10 +95,13 @@ static const struct restriction restrictions[] = {
 	{ KXS_XPUB_WELCOME,	PUBLISHERS },
 	{ KXS_XPUB_NODROP,	PUBLISHERS },
 	{ KXS_INVERT_MATCHING,	PUBLISHERS | BIT(KXS_SUB) },
+	{ KXS_QUIESCE,		(u16)~(BIT(KXS_PUSH) | BIT(KXS_PUB)) },
+	{ KXS_REROUTE,		BIT(KXS_PUSH) | BIT(KXS_REQ) | BIT(KXS_XREQ) },
+	{ KXS_GAP_EVENTS,	BIT(KXS_SUB) | BIT(KXS_XSUB) },
 };
 
-/* The event queue that KXS_ASK brings if there is none. */
-#define ASK_EVENT_QUEUE	256
+/* The event queue that KXS_ASK and KXS_GAP_EVENTS bring if there is none. */
+#define IMPLIED_EVENT_QUEUE	256
 
 static int *int_field(struct kxs_options *options, const struct int_option *option)
 {
@@ -173,6 +180,10 @@ static void act_on_change(struct kxs_socket *sock, u32 name)
 		if (sock->pattern->filter)
 			kxs_socket_refilter(sock);
 		break;
+	case KXS_DRAIN:
+	case KXS_QUIESCE:
+		kxs_socket_tell_intake(sock);
+		break;
 	case KXS_REQ_RESET:
 	case KXS_REQ_RELAXED:
 	case KXS_MANDATORY:
@@ -189,8 +200,8 @@ static int set_int(struct kxs_socket *sock, const struct int_option *option, con
 	if (len != sizeof(*value) || *value < option->min || *value > option->max)
 		return -EINVAL;
 	*int_field(options, option) = *value;
-	if (options->ask && !options->event_queue)
-		options->event_queue = ASK_EVENT_QUEUE;
+	if ((options->ask || options->gap_events) && !options->event_queue)
+		options->event_queue = IMPLIED_EVENT_QUEUE;
 	act_on_change(sock, option->name);
 	return 0;
 }

@@ -30,6 +30,7 @@ struct kxs_endpoint_options {
 	int heartbeat_ivl, heartbeat_timeout;
 	int backlog, protocol, tos;
 	int handshake_timeout, redial, immediate, conflate, probe;
+	int session_timeout, reroute;
 	u64 maxmsgsize;
 	struct kxs_identity identity;
 	struct kxs_identity peer_identity;	/* for one connect only */
@@ -39,7 +40,7 @@ struct kxs_endpoint_options {
 struct kxs_options {
 	int linger, rcvtimeo, sndtimeo, survey_timeout, filter;
 	int burst_us, busy_poll_us, event_queue, req_reset;
-	int max_peers, drain, ask, ask_timeout;
+	int max_peers, drain, quiesce, ask, ask_timeout, gap_events;
 	int zeromq, any_identity, handover, req_relaxed, req_correlate, verbose, manual, invert;
 	int no_drop;			/* KXS_MANDATORY or KXS_XPUB_NODROP */
 	struct kxs_endpoint_options endpoint;

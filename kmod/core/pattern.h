@@ -40,6 +40,8 @@ enum kxs_pattern_flags {
 	KXS_PATTERN_REPLAYS = BIT(7),		/* each connection gets its output afresh */
 	KXS_PATTERN_DROPS = BIT(8),		/* for a full peer, and never blocks */
 	KXS_PATTERN_FANS_OUT = BIT(9),
+	KXS_PATTERN_BALANCES = BIT(10),		/* any peer will do for any message */
+	KXS_PATTERN_TELLS_GAPS = BIT(11),
 };
 
 struct kxs_pattern {
@@ -68,6 +70,8 @@ struct kxs_pattern {
 	void (*down)(struct kxs_pipe *pipe);
 	/* It takes no more output. Only peek() may find it after this. */
 	void (*remove)(struct kxs_pipe *pipe);
+	/* Load balancing has moved the last of @from's output to @to. */
+	void (*moved)(struct kxs_pipe *to, struct kxs_pipe *from);
 	/* The pipe that has the name or the place that a peer with @identity needs, or NULL. */
 	struct kxs_pipe *(*holder)(struct kxs_socket *sock, const struct kxs_identity *identity);
 	/* Whole messages have arrived. With neither this nor peek(), input is ignored. */
@@ -119,9 +123,10 @@ bool kxs_pipe_is_sending(const struct kxs_pipe *pipe);
 /* The program has dropped its peer, whose output lingers. */
 bool kxs_pipe_peer_dropped(const struct kxs_pipe *pipe);
 
+/* To a pattern, a suspended session is only a slow connection. */
 static inline bool kxs_pipe_connected(const struct kxs_pipe *pipe)
 {
-	return pipe->link;
+	return pipe->link || pipe->session;
 }
 
 /* Output. A pipe that is not writable takes more only when its pattern insists. */

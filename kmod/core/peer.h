@@ -17,6 +17,7 @@ enum kxs_link_state {
 	KXS_LINK_GREETING,	/* incoming, and has not yet said what it is */
 	KXS_LINK_ASKING,	/* incoming, and the program is to decide */
 	KXS_LINK_ADMITTED,	/* incoming, in its handshake */
+	KXS_LINK_STANDBY,	/* connected, and waits to take over a session */
 	KXS_LINK_UP,
 	KXS_LINK_LEAVING,	/* has no pipe any more, and is saying goodbye */
 	KXS_LINK_DEAD,

@@ -2,6 +2,7 @@
 /* The life of a pipe. pipe_tx.c and pipe_rx.c move its messages. */
 
 #include "core/pattern.h"
+#include "core/session.h"
 #include "core/transport.h"
 
 static const u8 empty_message[KXS_PART_HEADER] __aligned(4);
@@ -64,6 +65,10 @@ static struct kxs_pipe *pipe_alloc(struct kxs_socket *sock, u32 id)
 	INIT_LIST_HEAD(&pipe->starved);
 	INIT_LIST_HEAD(&pipe->reserve_node);
 	INIT_LIST_HEAD(&pipe->sock_node);
+	INIT_LIST_HEAD(&pipe->rank_node);
+	INIT_LIST_HEAD(&pipe->donor_node);
+	INIT_LIST_HEAD(&pipe->gaps.untold);
+	INIT_LIST_HEAD(&pipe->gaps.unconfirmed);
 	pipe->tx_floor = KXS_OUTPUT_FLOOR;
 	rb_add(&pipe->id_node, &sock->pipes_by_id, id_less);
 	kxs_count(KXS_COUNT_PIPES, 1);
@@ -110,6 +115,7 @@ struct kxs_pipe *kxs_pipe_create(struct kxs_socket *sock, struct kxs_endpoint *e
 	list_add_tail(&pipe->ep_node, &ep->pipes);
 	if (sock->pattern->add)
 		sock->pattern->add(pipe);
+	kxs_balance_rank(pipe);
 	kxs_pipe_update_writable(pipe);
 	return pipe;
 }
@@ -141,9 +147,22 @@ static bool set_input_aside(struct kxs_pipe *pipe)
 	return true;
 }
 
-/* Joins the pipe to a link that is about to be up, or says why not. */
+static enum kxs_cause tell_pattern_up(struct kxs_pipe *pipe)
+{
+	const struct kxs_pattern *pattern = pipe->sock->pattern;
+	enum kxs_cause cause = pattern->up ? pattern->up(pipe) : KXS_CAUSE_NONE;
+
+	if (cause || !pipe->ep->options.probe ||
+	    !kxs_pipe_send_first(pipe, empty_message, KXS_PART_HEADER))
+		return cause;
+	if (pattern->down)
+		pattern->down(pipe);
+	return KXS_CAUSE_NO_MEMORY;
+}
+
+/* Readies the pipe for a link that brings a new peer, or says why not. */
 enum kxs_cause kxs_pipe_connect(struct kxs_pipe *pipe, struct kxs_link *link,
-				const struct kxs_identity *identity)
+				const struct kxs_identity *identity, const struct kxs_hello *hello)
 {
 	struct kxs_socket *sock = pipe->sock;
 	enum kxs_cause cause;
@@ -155,19 +174,19 @@ enum kxs_cause kxs_pipe_connect(struct kxs_pipe *pipe, struct kxs_link *link,
 	pipe->peer = link->peer;
 	rb_add(&pipe->id_node, &sock->pipes_by_id, id_less);
 	pipe->identity = *identity;
+	pipe->missed = 0;
+	pipe->input_stopped = false;
+	pipe->output_stopped = false;
 
-	cause = sock->pattern->up ? sock->pattern->up(pipe) : KXS_CAUSE_NONE;
+	cause = tell_pattern_up(pipe);
 	if (cause)
 		return cause;
-	if (pipe->ep->options.probe && kxs_pipe_send_first(pipe, empty_message, KXS_PART_HEADER)) {
-		if (sock->pattern->down)
-			sock->pattern->down(pipe);
-		return KXS_CAUSE_NO_MEMORY;
-	}
-	pipe->link = link;
-	link->pipe = pipe;
-	kxs_pipe_update_writable(pipe);
-	return KXS_CAUSE_NONE;
+	kxs_gaps_reset(pipe);
+	if (!hello || !kxs_session_create(pipe, hello))
+		return KXS_CAUSE_NONE;
+	if (sock->pattern->down)
+		sock->pattern->down(pipe);
+	return KXS_CAUSE_NO_MEMORY;
 }
 
 /* For the sockets whose sends tell whether a peer is there. */
@@ -181,32 +200,46 @@ static void note_less_room(const struct kxs_pipe *pipe)
 		sock->wake |= EPOLLOUT;
 }
 
+/* The peer has gone: its link has ended, or its suspended session. */
 void kxs_pipe_disconnect(struct kxs_pipe *pipe)
 {
 	struct kxs_socket *sock = pipe->sock;
 
 	kxs_socket_assert_locked(pipe->sock);
-	kxs_link_await_settling(pipe->link);
-	pipe->link->pipe = NULL;
-	pipe->link = NULL;
+	if (pipe->link) {
+		kxs_link_foresee_close(pipe->link);
+		kxs_link_await_settling(pipe->link);
+		pipe->link->pipe = NULL;
+		pipe->link = NULL;
+	}
+	kxs_session_destroy(pipe);
+	kxs_gaps_reset(pipe);
 	kxs_pipe_drop_partial(pipe);
 	kxs_pipe_drop_started(pipe);
-	if (pipe->immediate)
+	pipe->turned_away |= pipe->peer_intake != KXS_INTAKE_OPEN;
+	pipe->peer_intake = KXS_INTAKE_OPEN;
+	pipe->peer_advice = 0;
+	kxs_balance_rank(pipe);
+	if (pipe->immediate && !kxs_balance_can_give(pipe) && !kxs_balance_holds_output(pipe))
 		kxs_pipe_drop_output(pipe);
 	if (sock->pattern->down)
 		sock->pattern->down(pipe);
+	if (pipe->immediate)
+		kxs_balance_hand_over(pipe);
 	kxs_pipe_strand(pipe);
 	note_less_room(pipe);
-	if (!pipe->dialled || (pipe->closing && !pipe->tx.len))
+	if (pipe->dialled ? pipe->closing && !pipe->tx.len : !kxs_balance_holds_output(pipe))
 		kxs_pipe_remove(pipe);
 	else
 		kxs_pipe_update_writable(pipe);
-	sock->wake |= KXS_WAKE_STATE;
+	sock->wake |= KXS_WAKE_STATE | (sock->options.quiesce ? EPOLLIN : 0);
 }
 
 bool kxs_pipe_has_peer(const struct kxs_pipe *pipe)
 {
-	return pipe->link && !pipe->link->vacated;
+	if (unlikely(!pipe->link))
+		return pipe->session && !pipe->session->peer_closed;
+	return !pipe->link->vacated;
 }
 
 bool kxs_pipe_is_sending(const struct kxs_pipe *pipe)
@@ -219,10 +252,18 @@ bool kxs_pipe_peer_dropped(const struct kxs_pipe *pipe)
 	return pipe->link && pipe->link->dropped;
 }
 
-void kxs_pipe_reject(struct kxs_pipe *pipe, enum kxs_cause cause)
+/* Ends its connection or its suspended session, if it has either. */
+void kxs_pipe_leave(struct kxs_pipe *pipe, const struct kxs_reason *reason)
 {
 	if (pipe->link)
-		kxs_link_reject(pipe->link, cause);
+		kxs_link_leave(pipe->link, reason);
+	else if (pipe->session)
+		kxs_session_end(pipe, reason);
+}
+
+void kxs_pipe_reject(struct kxs_pipe *pipe, enum kxs_cause cause)
+{
+	kxs_pipe_leave(pipe, &(struct kxs_reason){ .cause = cause });
 }
 
 /* Takes no more output, and goes once what it has is sent. */
@@ -230,11 +271,14 @@ void kxs_pipe_close(struct kxs_pipe *pipe)
 {
 	kxs_socket_assert_locked(pipe->sock);
 	pipe->closing = true;
+	kxs_balance_rank(pipe);
 	kxs_pipe_update_writable(pipe);
-	if (pipe->link)
+	if (pipe->link) {
 		kxs_link_wake(pipe->link);
-	else if (!pipe->tx.len)
+	} else if (!pipe->dialled || kxs_pipe_output_done(pipe)) {
+		kxs_pipe_reject(pipe, KXS_CAUSE_CLOSED);
 		kxs_pipe_remove(pipe);
+	}
 }
 
 /* Takes a pipe with no link from its endpoint. Safe to repeat. */
@@ -247,6 +291,7 @@ void kxs_pipe_remove(struct kxs_pipe *pipe)
 		return;
 	pipe->closing = true;
 	pipe->refused = ep->state == KXS_ENDPOINT_REFUSED;
+	kxs_balance_hand_over(pipe);
 	kxs_pipe_drop_output(pipe);
 	if (sock->pattern->remove)
 		sock->pattern->remove(pipe);
@@ -255,6 +300,7 @@ void kxs_pipe_remove(struct kxs_pipe *pipe)
 	list_del_init(&pipe->sock_node);
 	list_del(&pipe->ep_node);
 	pipe->ep = NULL;
+	kxs_balance_rank(pipe);
 	kxs_pipe_check_spent(pipe);
 	kxs_endpoint_check(ep);
 	sock->wake |= KXS_WAKE_STATE;

@@ -2,6 +2,7 @@
 /* A pipe's input: its link adds bytes, and they become readable as whole messages. */
 
 #include "core/pattern.h"
+#include "core/session.h"
 #include "core/transport.h"
 
 #define HEADER_COST	25
@@ -9,11 +10,6 @@
 
 /* More than TCP's buffers at both ends hold by default. */
 #define CHALLENGE_BYTES		SZ_16M
-
-static bool ignores_input(const struct kxs_link *link)
-{
-	return link->sock->closed || link->dropped || link->deaf;
-}
 
 static bool may_pass_marks(const struct kxs_pipe *pipe)
 {
@@ -26,7 +22,7 @@ static u32 room(struct kxs_pipe *pipe)
 	u32 unread = pipe->rx_messages + pipe->rx_held, messages = pipe->rx_hwm - unread;
 
 	/* While we have output, keep granting credits, or both sides could deadlock. */
-	if (unlikely(ignores_input(pipe->link)))
+	if (unlikely(kxs_link_ignores_input(pipe->link)))
 		return pipe->tx.len || pipe->link->plain_stream ? INT_MAX : 0;
 	if (unlikely(!list_empty(&pipe->starved)))
 		return 0;
@@ -166,7 +162,8 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 	int err = 0;
 
 	kxs_socket_assert_locked(link->sock);
-	if (unlikely(!pipe || ignores_input(link) || !(pattern->peek || pattern->input))) {
+	if (unlikely(!pipe || kxs_link_ignores_input(link) ||
+		     !(pattern->peek || pattern->input))) {
 		link->discards = true;
 		span->len = 0;
 		return;
@@ -282,6 +279,14 @@ void kxs_pipe_drop_partial(struct kxs_pipe *pipe)
 	set_stalled(pipe, false);
 }
 
+/* Its session is suspended. An unfinished message stays, for the next link to go on with. */
+void kxs_pipe_pause_input(struct kxs_pipe *pipe)
+{
+	kxs_pipe_pause_filling(pipe);
+	kxs_pipe_strand(pipe);
+	set_stalled(pipe, false);
+}
+
 /* Drops its input, and all that is still to come. A message that is half read stays whole. */
 void kxs_pipe_stop_input(struct kxs_pipe *pipe)
 {
@@ -290,6 +295,9 @@ void kxs_pipe_stop_input(struct kxs_pipe *pipe)
 		pipe->link->discards |= pipe->rx.len || pipe->rx_held;
 		kxs_pipe_drop_partial(pipe);
 		kxs_link_wake(pipe->link);
+	} else if (pipe->session) {
+		pipe->session->deaf = true;
+		kxs_pipe_drop_partial(pipe);
 	}
 	if (pipe->sock->reading != pipe)
 		kxs_pipe_discard_all(pipe);

@@ -2,6 +2,7 @@
 /* A pipe's output: patterns add whole messages, and its link takes bytes. */
 
 #include "core/pattern.h"
+#include "core/session.h"
 #include "core/transport.h"
 
 /* Of queuing a message, of a fresh chunk for it, and of finding the end of a part. */
@@ -23,7 +24,9 @@ bool kxs_pipe_takes_output(const struct kxs_pipe *pipe)
 
 	if (pipe->closing)
 		return false;
-	if (likely(link && !link->vacated && link->state != KXS_LINK_DEAD))
+	if (likely(pipe->peer_intake != KXS_INTAKE_QUIESCED) &&
+	    (likely(link) ? !link->vacated && link->state != KXS_LINK_DEAD :
+			    kxs_pipe_has_peer(pipe)))
 		return true;
 	return pipe->dialled && !pipe->immediate && !(link && link->dropped);
 }
@@ -32,7 +35,7 @@ void kxs_pipe_update_writable(struct kxs_pipe *pipe)
 {
 	struct kxs_socket *sock = pipe->sock;
 
-	if (!kxs_pipe_takes_output(pipe) || !has_room(pipe)) {
+	if (!kxs_pipe_takes_output(pipe) || !has_room(pipe) || kxs_pipe_passed_over(pipe)) {
 		list_del_init(&pipe->writable);
 	} else if (!kxs_pipe_writable(pipe)) {
 		list_add_tail(&pipe->writable, &sock->writable);
@@ -74,17 +77,17 @@ static int queued(struct kxs_pipe *pipe, u32 count)
 size_t kxs_pipe_drop_unstarted(struct kxs_pipe *pipe)
 {
 	const struct kxs_cursor *cursor = &pipe->tx_cursor;
-	u32 begun = kxs_cursor_in_message(cursor);
+	u32 begun = kxs_cursor_in_message(cursor), dropped = pipe->tx_messages - begun;
 	size_t keep = 0;
 
-	if (pipe->tx_messages == begun)
+	if (!dropped)
 		return pipe->tx.len;
 	if (begun)
 		keep = kxs_queue_rest_len(&pipe->tx, cursor->left, cursor->more, SIZE_MAX);
 	kxs_spend(pipe->sock, kxs_queue_cost(pipe->tx.len) + (cursor->more ? KXS_BUDGET : 0));
 	kxs_queue_truncate(&pipe->tx, keep);
-	kxs_note_drops(pipe->sock, pipe, pipe->tx_messages - begun);
 	pipe->tx_messages = begun;
+	kxs_note_drops(pipe->sock, pipe, dropped);
 	return keep;
 }
 
@@ -150,7 +153,8 @@ bool kxs_link_closing(const struct kxs_link *link)
 
 bool kxs_link_finished(const struct kxs_link *link)
 {
-	return link->state == KXS_LINK_UP && kxs_link_closing(link) && !link->pipe->tx.len;
+	return link->state == KXS_LINK_UP && kxs_link_closing(link) &&
+	       kxs_pipe_output_done(link->pipe) && !(link->output && kxs_gaps_untold(link->pipe));
 }
 
 bool kxs_link_in_message(const struct kxs_link *link)
@@ -158,7 +162,7 @@ bool kxs_link_in_message(const struct kxs_link *link)
 	return link->pipe && kxs_cursor_in_message(&link->pipe->tx_cursor);
 }
 
-void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span)
+static void take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span)
 {
 	struct kxs_pipe *pipe = link->pipe;
 	struct kxs_chunk *first = pipe->tx.first;
@@ -192,6 +196,48 @@ void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct 
 	}
 }
 
+bool kxs_link_gate_open(const struct kxs_link *link)
+{
+	const struct kxs_pipe *pipe = link->pipe;
+
+	if (!link->output)
+		return false;
+	if (pipe->session && kxs_session_resending(pipe->session))
+		return true;
+	return pipe->tx.len && kxs_pipe_messages_allowed(pipe) &&
+	       !(pipe->session && kxs_kept_full(pipe->session));
+}
+
+static noinline void take_gated(struct kxs_link *link, u32 max_len, u32 max_messages,
+				struct kxs_span *span)
+{
+	struct kxs_pipe *pipe = link->pipe;
+	struct kxs_session *session = pipe->session;
+	unsigned long before = link->taken;
+
+	if (session && kxs_session_resending(session)) {
+		kxs_kept_resend(session, max_len, span);
+	} else {
+		take(link, max_len, min(max_messages, kxs_pipe_messages_allowed(pipe)), span);
+		if (session) {
+			kxs_kept_add(session, span, link->taken - before);
+			kxs_pipe_update_writable(pipe);
+		}
+	}
+	if (pipe->rank == KXS_RANK_PASSED_OVER)
+		kxs_balance_rank(pipe);
+	if (link->stop_due || !kxs_gap_distance(pipe))
+		kxs_link_wake_for_note(link);
+}
+
+void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span)
+{
+	if (unlikely(link->gated))
+		take_gated(link, max_len, max_messages, span);
+	else
+		take(link, max_len, max_messages, span);
+}
+
 /* The rest of a message that a lost connection had begun is of no use to the next. */
 void kxs_pipe_drop_started(struct kxs_pipe *pipe)
 {
@@ -211,12 +257,14 @@ void kxs_pipe_drop_started(struct kxs_pipe *pipe)
 /* On a pipe with a link, this must be followed by the link's end. */
 void kxs_pipe_drop_output(struct kxs_pipe *pipe)
 {
-	kxs_note_loss(pipe->sock, pipe, pipe->tx_messages);
+	u32 dropped = pipe->tx_messages;
+
 	kxs_spend(pipe->sock, kxs_queue_cost(pipe->tx.len));
 	kxs_queue_purge(&pipe->tx);
 	catch_up(pipe);
 	pipe->tx_messages = 0;
 	pipe->tx_cursor = (struct kxs_cursor){};
+	kxs_note_loss(pipe->sock, pipe, dropped);
 	kxs_pipe_update_writable(pipe);
 }
 
@@ -225,6 +273,7 @@ void kxs_socket_disable_hwm(struct kxs_socket *sock)
 {
 	struct kxs_pipe *pipe;
 
+	kxs_balance_deal_all(sock);
 	list_for_each_entry(pipe, &sock->pipes, sock_node) {
 		pipe->tx_hwm = INT_MAX;
 		pipe->tx_limit = SIZE_MAX;
@@ -232,15 +281,42 @@ void kxs_socket_disable_hwm(struct kxs_socket *sock)
 	}
 }
 
-/* No link may be taking from either pipe. */
-void kxs_pipe_move_output(struct kxs_pipe *to, struct kxs_pipe *from)
+/* The first message of @from, which no link has begun, goes to the end of @to. */
+int kxs_pipe_move_first(struct kxs_pipe *to, struct kxs_pipe *from)
+{
+	size_t len = kxs_queue_message_len(&from->tx, SIZE_MAX);
+	int err;
+
+	/* Every four bytes may have been a part. */
+	kxs_spend(to->sock, QUEUE_COST + 5 * min_t(size_t, len, SZ_64K));
+	/* A clone for each short message would cost more than its bytes. */
+	if (len > KXS_CHUNK_MIN)
+		err = kxs_queue_move(&to->tx, to->sock->pool, &from->tx, len);
+	else
+		err = kxs_queue_write_from(&to->tx, to->sock->pool, &from->tx, len);
+	if (err)
+		return err;
+	if (len <= KXS_CHUNK_MIN)
+		kxs_queue_consume(&from->tx, len);
+	from->tx_messages--;
+	return queued(to, 1);
+}
+
+/* The same for all of them. */
+void kxs_pipe_splice_output(struct kxs_pipe *to, struct kxs_pipe *from)
 {
 	kxs_queue_splice(&to->tx, &from->tx);
-	to->tx_messages += from->tx_messages;
+	queued(to, from->tx_messages);
 	from->tx_messages = 0;
 	catch_up(from);
 	kxs_pipe_update_writable(to);
 	kxs_pipe_update_writable(from);
+}
+
+/* No link may be taking from either pipe. */
+void kxs_pipe_move_output(struct kxs_pipe *to, struct kxs_pipe *from)
+{
+	kxs_pipe_splice_output(to, from);
 	if (from->closing)
 		kxs_pipe_close(from);
 }

@@ -96,6 +96,35 @@ void kxs_queue_splice(struct kxs_queue *queue, struct kxs_queue *from)
 	*from = (struct kxs_queue){};
 }
 
+/* Moves the first @len bytes of @from, which has more, to the end of @queue with no copy. */
+int kxs_queue_move(struct kxs_queue *queue, struct kxs_pool *pool, struct kxs_queue *from,
+		   size_t len)
+{
+	struct kxs_queue whole = { .first = from->first };
+	struct kxs_chunk *chunk = from->first, *clone = NULL;
+
+	for (; whole.len + kxs_chunk_len(chunk) <= len; chunk = chunk->next) {
+		whole.len += kxs_chunk_len(chunk);
+		whole.last = chunk;
+	}
+	if (whole.len < len) {
+		clone = kxs_chunk_clone(pool, KXS_MEMORY_OUTPUT, chunk->origin, chunk->head,
+					len - whole.len);
+		if (!clone)
+			return -ENOMEM;
+		chunk->head += len - whole.len;
+	}
+	from->first = chunk;
+	from->len -= len;
+	if (whole.last) {
+		whole.last->next = NULL;
+		append(queue, &whole);
+	}
+	if (clone)
+		kxs_queue_add(queue, clone);
+	return 0;
+}
+
 void kxs_queue_consume_slow(struct kxs_queue *queue, size_t len)
 {
 	struct kxs_chunk *first = queue->first, *emptied = NULL;

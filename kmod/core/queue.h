@@ -62,6 +62,8 @@ int kxs_queue_write_from(struct kxs_queue *queue, struct kxs_pool *pool,
 			 const struct kxs_queue *from, size_t len);
 bool kxs_queue_share(struct kxs_queue *queue, struct kxs_pool *pool, const struct kxs_chunk *chunk);
 void kxs_queue_splice(struct kxs_queue *queue, struct kxs_queue *from);
+int kxs_queue_move(struct kxs_queue *queue, struct kxs_pool *pool, struct kxs_queue *from,
+		   size_t len);
 void kxs_queue_consume_slow(struct kxs_queue *queue, size_t len);
 void kxs_queue_truncate(struct kxs_queue *queue, size_t len);
 void kxs_queue_copy_slow(const struct kxs_queue *queue, u8 *to, size_t len);

@@ -107,6 +107,14 @@ void kxs_pipe_filled(struct kxs_pipe *pipe)
 	shrink(pipe, pipe->rx.len);
 }
 
+/* It has no link to wake for now. A reservation stays, until it is seen to have stalled. */
+void kxs_pipe_pause_filling(struct kxs_pipe *pipe)
+{
+	list_del_init(&pipe->starved);
+	if (!pipe->reserved)
+		list_del_init(&pipe->reserve_node);
+}
+
 /* That message will never be whole. */
 void kxs_pipe_stop_filling(struct kxs_pipe *pipe)
 {
@@ -148,11 +156,12 @@ static bool has_stalled(struct kxs_pipe *pipe, bool contended)
 		pipe->filled_at = jiffies;
 	}
 	if (time_is_after_jiffies(pipe->filled_at + STALL_JIFFIES)) {
-		link->idle_reports = 0;
+		if (link)
+			link->idle_reports = 0;
 		return false;
 	}
 	/* It may be our own bridge that does not run. */
-	if (link->reporting && link->idle_reports < 2) {
+	if (link && link->reporting && link->idle_reports < 2) {
 		link->transport->inquire(link);
 		return false;
 	}
@@ -168,7 +177,7 @@ static void cut_stalled(struct kxs_socket *sock)
 	kxs_refuse_for_memory(&reason, "it stopped sending in the middle of a message");
 	list_for_each_entry_safe(pipe, next, &sock->filling, reserve_node)
 		if (has_stalled(pipe, contended) && kxs_may_work(sock))
-			kxs_link_leave(pipe->link, &reason);
+			kxs_pipe_leave(pipe, &reason);
 }
 
 void kxs_memory_timer(struct timer_list *timer)

@@ -38,6 +38,15 @@ static void resume(struct kxs_socket *sock)
 	sock->wake |= EPOLLIN | EPOLLOUT | KXS_WAKE_STATE;
 }
 
+/* What was queued for another peer is older than what the ring holds. */
+static void output(struct kxs_socket *sock)
+{
+	if (unlikely(!list_empty(&sock->donors)))
+		kxs_balance_deal(sock);
+	if (sock->sfile)
+		sock->sfile_ops->output(sock);
+}
+
 static void free_spent_pipes(struct kxs_socket *sock)
 {
 	struct kxs_pipe *pipe, *next;
@@ -91,8 +100,8 @@ void kxs_socket_settle(struct kxs_socket *sock)
 			free_spent_pipes(sock);
 		if (unlikely(take_todo(sock, KXS_TODO_RESUME)))
 			resume(sock);
-		if (take_todo(sock, KXS_TODO_OUTPUT) && sock->sfile)
-			sock->sfile_ops->output(sock);
+		if (take_todo(sock, KXS_TODO_OUTPUT))
+			output(sock);
 		if (take_todo(sock, KXS_TODO_INPUT) && sock->sfile)
 			sock->sfile_ops->input(sock);
 	}

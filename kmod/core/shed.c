@@ -57,7 +57,7 @@ static bool cut_stuck(struct kxs_socket *sock, const struct kxs_pipe *asker)
 		return false;
 	list_del_init(&pipe->behind);
 	kxs_refuse_for_memory(&reason, "it stopped reading in the middle of a message");
-	kxs_link_leave(pipe->link, &reason);
+	kxs_pipe_leave(pipe, &reason);
 	return true;
 }
 

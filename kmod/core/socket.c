@@ -10,6 +10,7 @@
 #include "core/context.h"
 #include "core/event.h"
 #include "core/pattern.h"
+#include "core/session.h"
 #include "core/transport.h"
 
 static DEFINE_XARRAY_ALLOC1(sockets);
@@ -29,12 +30,17 @@ static void socket_init(struct kxs_socket *sock, const struct kxs_pattern *patte
 	INIT_LIST_HEAD(&sock->waiting);
 	INIT_LIST_HEAD(&sock->filling);
 	INIT_LIST_HEAD(&sock->starved);
+	INIT_LIST_HEAD(&sock->preferred);
+	INIT_LIST_HEAD(&sock->passed_over);
+	INIT_LIST_HEAD(&sock->donors);
+	INIT_LIST_HEAD(&sock->suspended);
 	INIT_LIST_HEAD(&sock->spent_pipes);
 	INIT_LIST_HEAD(&sock->woken_links);
 	INIT_LIST_HEAD(&sock->endpoints);
-	INIT_LIST_HEAD(&sock->events);
+	sock->events_end = &sock->events;
 	ida_init(&sock->endpoint_ids);
 	timer_setup(&sock->memory_timer, kxs_memory_timer, 0);
+	timer_setup(&sock->session_timer, kxs_session_timer, 0);
 	INIT_WORK(&sock->resume_work, kxs_socket_resume_work);
 	kxs_hand_off_init(&sock->hand_off);
 	sock->next_stall_check = jiffies;
@@ -65,7 +71,8 @@ static void socket_free(struct kref *refs)
 
 	if (context)
 		kxs_context_remove(context, sock);
-	/* With no link left, only the timer can start the work, and neither can start the timer. */
+	/* With no link left, only a timer can start the work, and neither can start a timer. */
+	timer_delete_sync(&sock->session_timer);
 	timer_delete_sync(&sock->memory_timer);
 	cancel_work_sync(&sock->resume_work);
 	kxs_hand_off_destroy(&sock->hand_off);

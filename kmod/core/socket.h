@@ -65,6 +65,7 @@ struct kxs_context;
 struct kxs_fanout;
 struct kxs_pattern;
 struct kxs_pipe;
+struct kxs_queued_event;
 struct kxs_socket;
 struct kxs_watch;
 
@@ -87,6 +88,8 @@ enum kxs_unfinished {
 struct kxs_sfile_ops {
 	void (*output)(struct kxs_socket *sock);
 	void (*input)(struct kxs_socket *sock);
+	/* Takes note of what the program has read from the receive ring. */
+	void (*retire)(struct kxs_socket *sock);
 	/* The pattern may no longer want some of the input in the receive ring. */
 	void (*refilter)(struct kxs_socket *sock, bool from_start);
 	/* Nor is what the ring holds from that endpoint wanted. */
@@ -126,6 +129,9 @@ struct kxs_socket {
 	struct list_head waiting;	/* for a reservation, in turn */
 	struct list_head filling;	/* have one, and their message is not whole yet */
 	struct list_head starved;	/* for want of the allocator's memory */
+	struct list_head preferred;	/* by load balancing: see balance.c */
+	struct list_head passed_over;
+	struct list_head donors;	/* of those: have output for the preferred ones */
 	size_t reserved;
 	unsigned int stranded_pipes;
 	unsigned long next_stall_check;
@@ -143,6 +149,11 @@ struct kxs_socket {
 	unsigned int links[KXS_LINK_STATES];
 	struct timer_list memory_timer;
 
+	struct rb_root sessions;	/* those that it accepted, by handle */
+	struct list_head suspended;	/* sessions, by deadline */
+	unsigned int nr_suspended;
+	struct timer_list session_timer;
+
 	struct mutex setup;		/* see above */
 	struct list_head endpoints;	/* changing it takes both locks */
 	struct rb_root endpoints_by_id;	/* a stopped one may share its ID */
@@ -151,13 +162,14 @@ struct kxs_socket {
 	struct ida endpoint_ids;
 	u32 serial_ids;			/* given out, from KXS_INPROC_ID_BASE up */
 
-	struct list_head events;
+	struct kxs_queued_event *events, **events_end;
 	unsigned int nr_events;
 	u32 events_lost_lately;
 	u64 events_lost;
 	struct kxs_watch *watch;
 	u32 refusals;
 	u64 in_doubt;
+	u64 missed;
 	struct kxs_traffic past;	/* what no present pipe accounts for */
 
 	struct kref refs;
@@ -183,6 +195,9 @@ void kxs_sockets_abort(void);
 /* These need the lock. */
 void kxs_socket_refilter(struct kxs_socket *sock);
 bool kxs_socket_flushed(struct kxs_socket *sock);
+void kxs_socket_count_unread(struct kxs_socket *sock);
+void kxs_socket_tell_intake(struct kxs_socket *sock);
+bool kxs_socket_input_over(struct kxs_socket *sock);
 
 /* settle.c; all but the first need the lock, and the last two may sleep. */
 void kxs_socket_resume_work(struct work_struct *work);

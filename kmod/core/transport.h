@@ -9,6 +9,7 @@
 #include "core/admission.h"
 #include "core/endpoint.h"
 #include "core/link.h"
+#include "core/note.h"
 
 /* Only open(), kick() and inquire() are required. */
 struct kxs_transport {
@@ -58,7 +59,7 @@ struct kxs_transport {
 
 	/* The link has a new state, output, or room for input. It holds the socket's lock. */
 	void (*kick)(struct kxs_link *link);
-	/* While the link is up. It holds the lock, and returns the jiffies until the next call. */
+	/* While it is up or stands by. It holds the lock, and returns jiffies until the next. */
 	unsigned long (*tick)(struct kxs_link *link);
 	/* Finds out soon how much output has arrived, for kxs_link_confirm(). It holds the lock. */
 	void (*inquire)(struct kxs_link *link);
@@ -91,8 +92,28 @@ bool kxs_link_hand_off(struct kxs_link *link);
 
 /* A handshake begins, with a deadline of its own. */
 void kxs_link_greet(struct kxs_link *link);
-/* The handshake is done. The link is then up, or leaving if the peer is turned away. */
-void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity);
+/*
+ * The handshake is done. The link is then up or stands by; or leaves, if the peer is turned
+ * away. @hello is NULL unless it has sessions.
+ */
+void kxs_link_up(struct kxs_link *link, const struct kxs_identity *identity,
+		 const struct kxs_hello *hello);
+
+/* What a link with sessions says in its handshake. A standby says it again as it takes over. */
+void kxs_link_hello(const struct kxs_link *link, struct kxs_hello *hello);
+/* The peer's socket has @bytes more of the session's stream. They must have been taken. */
+void kxs_link_acknowledge(struct kxs_link *link, u32 bytes);
+/* Its session is held up until the peer acknowledges something. */
+bool kxs_link_wants_ack(const struct kxs_link *link);
+
+/* In jiffies. An interval of 0 means no probes. */
+struct kxs_heartbeat {
+	unsigned long interval, timeout;
+};
+
+struct kxs_heartbeat kxs_link_heartbeat(const struct kxs_link *link);
+/* Why the last try on the same path failed. */
+const struct kxs_reason *kxs_link_last_failure(const struct kxs_link *link);
 
 /* Lets go of the pipe now, and gives the transport a little time to say why. */
 void kxs_link_leave(struct kxs_link *link, const struct kxs_reason *reason);
@@ -135,6 +156,29 @@ static inline bool kxs_link_has_output(const struct kxs_link *link)
 	return link->output && link->output->len;
 }
 
+bool kxs_link_gate_open(const struct kxs_link *link);
+
+/* Output may have to wait for a note, an acknowledgment or another peer. */
+static inline bool kxs_link_can_take(const struct kxs_link *link)
+{
+	return unlikely(link->gated) ? kxs_link_gate_open(link) : kxs_link_has_output(link);
+}
+
+/* Has kxs_link_next_note() looked again, by a kick(). */
+static inline void kxs_link_wake_for_note(struct kxs_link *link)
+{
+	link->note_due = link->has_notes;
+	kxs_link_wake(link);
+}
+
+/* Call while link->note_due. A note goes before any further output, and before a goodbye. */
+bool kxs_link_next_note(struct kxs_link *link, struct kxs_note *note);
+/* Acts on the peer's, once all the input before it has been delivered. */
+void kxs_link_take_note(struct kxs_link *link, const struct kxs_note *note);
+
+/* If its process is ending, sets link->unread without waiting for the socket to close. */
+void kxs_link_foresee_close(struct kxs_link *link);
+
 /* Its pipe gets no more output. */
 bool kxs_link_closing(const struct kxs_link *link);
 
@@ -153,7 +197,7 @@ static inline void kxs_link_confirm(struct kxs_link *link, unsigned long count)
 /* No more will be confirmed: counts the rest as in doubt. Only the first call does. */
 void kxs_link_settle(struct kxs_link *link);
 
-/* Takes the next output that lies together, within both bounds. There must be some. */
+/* Takes the next output that lies together, within both bounds, if kxs_link_can_take(). */
 void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span);
 
 /* It has taken the start of a message, but not its end. */

@@ -2,6 +2,7 @@
 
 #include <linux/slab.h>
 
+#include "core/pipe.h"
 #include "core/transport.h"
 #include "core/watch.h"
 
@@ -56,19 +57,33 @@ void kxs_notify_endpoint(struct kxs_endpoint *ep, enum kxs_notice_type type, s32
 		add_for(ep, type, tag);
 }
 
-void kxs_notify_link(const struct kxs_link *link, enum kxs_notice_type type)
+static void fill_in(struct kxs_notice *notice, u32 flags, u32 peer, const struct kxs_reason *reason)
 {
-	struct kxs_notice *notice = link->sock->closed ? NULL : add_for(link->ep, type, link->tag);
-
 	if (!notice)
 		return;
-	notice->flags |= (link->plain_stream ? KXS_NOTICE_BRIDGED : 0) |
-			 (link->pipe ? KXS_NOTICE_WAS_UP : 0);
-	notice->peer = link->peer.id;
-	notice->cause = link->reason.cause;
-	notice->code = link->reason.code;
-	notice->error = link->reason.error;
-	notice->status = link->reason.status;
+	notice->flags |= flags;
+	notice->peer = peer;
+	notice->cause = reason->cause;
+	notice->code = reason->code;
+	notice->error = reason->error;
+	notice->status = reason->status;
+}
+
+/* To a watch, a session is one connection, whatever links it takes. */
+void kxs_notify_link(const struct kxs_link *link, enum kxs_notice_type type)
+{
+	if (link->sock->closed || (link->role != KXS_ROLE_NEW && !link->pipe))
+		return;
+	fill_in(add_for(link->ep, type, link->tag),
+		(link->plain_stream ? KXS_NOTICE_BRIDGED : 0) |
+		(link->pipe ? KXS_NOTICE_WAS_UP : 0), link->peer.id, &link->reason);
+}
+
+void kxs_notify_session_end(const struct kxs_pipe *pipe, const struct kxs_reason *reason)
+{
+	if (!pipe->sock->closed)
+		fill_in(add_for(pipe->ep, KXS_NOTICE_ENDED, 0), KXS_NOTICE_WAS_UP, pipe->peer.id,
+			reason);
 }
 
 int kxs_watch_post(struct kxs_watch *watch, const struct kxs_notice *notice)

@@ -27,5 +27,6 @@ int kxs_watch_post(struct kxs_watch *watch, const struct kxs_notice *notice);
 /* These need the lock. With no watch they do nothing. */
 void kxs_notify_endpoint(struct kxs_endpoint *ep, enum kxs_notice_type type, s32 tag);
 void kxs_notify_link(const struct kxs_link *link, enum kxs_notice_type type);
+void kxs_notify_session_end(const struct kxs_pipe *pipe, const struct kxs_reason *reason);
 
 #endif

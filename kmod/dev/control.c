@@ -22,6 +22,7 @@ static_assert(offsetof(struct kxs_recv_args, deadline_ns) == KXS_RECV_ARGS_SIZE_
 static_assert(offsetof(struct kxs_endpoint_args, buffer_bytes) == KXS_ENDPOINT_ARGS_SIZE_1);
 static_assert(offsetof(struct kxs_wait_args, deadline_ns) == KXS_WAIT_ARGS_SIZE_1);
 static_assert(offsetof(struct kxs_attach_args, tag) == KXS_ATTACH_ARGS_SIZE_1);
+static_assert(offsetof(struct kxs_event, in_doubt) == KXS_EVENT_SIZE_1);
 static_assert(offsetof(struct kxs_peer_info, on_rdma) == KXS_PEER_INFO_SIZE_1);
 static_assert(offsetof(struct kxs_socket_info, in_doubt) == KXS_SOCKET_INFO_SIZE_1);
 static_assert(offsetof(struct kxs_endpoint_info, failed_ns) == KXS_ENDPOINT_INFO_SIZE_1);
@@ -221,13 +222,16 @@ static int close_socket(struct call *call)
 static int add_endpoint(struct call *call, bool bind)
 {
 	struct kxs_endpoint_args *args = &call->args.endpoint;
-	int err;
+	int err, i;
 
 	if (args->reserved || args->reserved2 || args->reserved3 || !args->text[0] ||
 	    !memchr(args->text, 0, sizeof(args->text)))
 		return -EINVAL;
 	args->cause = KXS_CAUSE_NONE;
 	err = kxs_addr_in(&args->addr) ?: kxs_addr_in(&args->source);
+	for (i = 0; i < ARRAY_SIZE(args->more_paths); i++)
+		err = err ?: kxs_addr_in(&args->more_paths[i].addr) ?:
+		      kxs_addr_in(&args->more_paths[i].source);
 	err = err ?: kxs_endpoint_add(call->sock, args, bind);
 	if (!args_out(call))
 		return err;
@@ -376,7 +380,7 @@ static const struct command commands[] = {
 				    KXS_ENDPOINT_ARGS_SIZE_1 },
 	[NR(SHUTDOWN)]		= { shut_down_endpoint, SOCKET, SHUTDOWN_FLAGS, SIZE(shutdown) },
 	[NR(WAIT)]		= { wait_for, SOCKET, 0, SIZE(wait), KXS_WAIT_ARGS_SIZE_1 },
-	[NR(EVENT)]		= { next_event, SOCKET, 0, SIZE(event) },
+	[NR(EVENT)]		= { next_event, SOCKET, 0, SIZE(event), KXS_EVENT_SIZE_1 },
 	[NR(DECIDE)]		= { decide, SOCKET, KXS_PEER_ACCEPT, SIZE(peer) },
 	[NR(DROP)]		= { drop_peer, SOCKET, 0, SIZE(peer) },
 	[NR(WATCH)]		= { watch, SOCKET },

@@ -149,6 +149,7 @@ static inline int kxs_sfile_enter(struct kxs_sfile *sfile)
 }
 
 /* rx_ring.c; all need the lock. */
+void kxs_ring_retire(struct kxs_socket *sock);
 void kxs_ring_input(struct kxs_socket *sock);
 void kxs_ring_fill(struct kxs_socket *sock);	/* the same, when the program asks */
 void kxs_ring_refilter(struct kxs_socket *sock, bool from_start);

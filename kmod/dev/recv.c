@@ -18,7 +18,11 @@ static int peek(struct kxs_sfile *sfile, struct kxs_delivery *delivery)
 		err = -EAGAIN;
 	else
 		err = sock->pattern->peek(sock, delivery);
-	return err == -EAGAIN && kxs_socket_gave_up(sock) ? -ECONNREFUSED : err;
+	if (err != -EAGAIN)
+		return err;
+	if (unlikely(sock->options.quiesce) && kxs_socket_input_over(sock))
+		return -ENODATA;
+	return kxs_socket_gave_up(sock) ? -ECONNREFUSED : err;
 }
 
 int kxs_recv_ready(struct kxs_sfile *sfile)

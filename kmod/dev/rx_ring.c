@@ -172,6 +172,11 @@ static __always_inline void update(struct kxs_socket *sock, bool may_fill)
 	kxs_sfile_set_state(sfile, KXS_STATE_STALLED, sock->stalled_pipes);
 }
 
+void kxs_ring_retire(struct kxs_socket *sock)
+{
+	retire(sock->sfile);
+}
+
 void kxs_ring_fill(struct kxs_socket *sock)
 {
 	update(sock, true);

@@ -121,7 +121,8 @@ static int wait_for_memory(struct kxs_socket *sock, const struct kxs_builder *bu
 		seen = output;
 		wait->look_again = ktime_add_ms(ktime_get(), MEMORY_RETRY_MS);
 		kxs_socket_lock(sock);
-		if (!sock->links[KXS_LINK_UP] || time_is_before_jiffies(stuck_at))
+		if (!(sock->links[KXS_LINK_UP] + sock->nr_suspended) ||
+		    time_is_before_jiffies(stuck_at))
 			err = -EAGAIN;
 		err = kxs_socket_error(sock) ?: err ?: kxs_wait_for_change(sock, wait, EPOLLERR);
 		kxs_socket_unlock(sock);

@@ -14,6 +14,7 @@ static_assert(sizeof(struct kxs_control) <= PAGE_SIZE);
 static const struct kxs_sfile_ops sfile_ops = {
 	.output		= kxs_ring_output,
 	.input		= kxs_ring_input,
+	.retire		= kxs_ring_retire,
 	.refilter	= kxs_ring_refilter,
 	.discard	= kxs_ring_discard,
 	.add_waiting	= kxs_ring_add_waiting,
@@ -159,6 +160,7 @@ int kxs_sfile_close(struct kxs_sfile *sfile, bool orphan)
 	sock->closed = true;
 	sock->orphan |= orphan && !was_closed;
 	if (!was_closed && sock->sfile) {
+		kxs_socket_count_unread(sock);
 		kxs_socket_disable_hwm(sock);
 		kxs_ring_output(sock);
 		kxs_socket_catch_up(sock);
@@ -203,7 +205,7 @@ int kxs_sfile_mmap(struct kxs_sfile *sfile, struct vm_area_struct *vma)
 /* A call that would fail for a reason the program must hear of does not block either. */
 static bool would_not_block(int result)
 {
-	return !result || result == -ECONNREFUSED || result == -ECONNRESET;
+	return !result || result == -ECONNREFUSED || result == -ECONNRESET || result == -ENODATA;
 }
 
 __poll_t kxs_sfile_readiness(struct kxs_sfile *sfile)

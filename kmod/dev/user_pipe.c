@@ -162,6 +162,7 @@ static int end(struct kxs_link *link, const void __user *user_args)
 	reason.status = args.status;
 	if ((args.flags & KXS_PIPE_END_REMOTE) || args.cause == KXS_CAUSE_CLOSED)
 		reason.flags = KXS_REASON_REMOTE;
+	kxs_ipc_take_stock(link);
 	kxs_socket_lock(link->sock);
 	if (args.peer_type && link->state < KXS_LINK_UP)
 		link->peer.type = args.peer_type - 1;

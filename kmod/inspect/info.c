@@ -7,6 +7,7 @@
 #include <net/net_namespace.h>
 
 #include "core/pattern.h"
+#include "core/rail.h"
 #include "core/transport.h"
 #include "inspect/inspect.h"
 
@@ -68,6 +69,7 @@ int kxs_list_socket(struct kxs_socket *self, struct kxs_socket_info *info)
 		.memory = atomic_long_read(&sock->pool->bytes),
 		.traffic = sock->past,
 		.in_doubt = sock->in_doubt,
+		.missed = sock->missed,
 	};
 	for (node = rb_first(&sock->pipes_by_id); node; node = rb_next(node)) {
 		const struct kxs_pipe *pipe = rb_entry(node, struct kxs_pipe, id_node);
@@ -100,6 +102,7 @@ static void describe_endpoint(const struct kxs_endpoint *ep, struct kxs_endpoint
 		.failed_ns = ep->failed_ns,
 	};
 	strscpy(info->text, ep->text, sizeof(info->text));
+	kxs_rails_describe(ep, info);
 }
 
 int kxs_list_endpoint(struct kxs_socket *self, struct kxs_endpoint_info *info)
@@ -123,6 +126,8 @@ static enum kxs_peer_state peer_state(const struct kxs_pipe *pipe)
 {
 	if (!pipe->ep)
 		return KXS_PEER_GONE;
+	if (kxs_pipe_suspended(pipe))
+		return KXS_PEER_SUSPENDED;
 	if (pipe->closing)
 		return KXS_PEER_CLOSING;
 	return pipe->link ? KXS_PEER_CONNECTED : KXS_PEER_AWAITED;
@@ -141,6 +146,10 @@ static void describe_peer(const struct kxs_pipe *pipe, struct kxs_peer_info *inf
 		.type = pipe->peer.type,
 		.identity_len = pipe->identity.len,
 		.addr = pipe->peer.addr,
+		.session = !!pipe->session,
+		.intake = pipe->peer_intake,
+		.kept_bytes = pipe->tx_kept,
+		.missed = pipe->missed,
 	};
 	memcpy(info->identity, pipe->identity.bytes, pipe->identity.len);
 	kxs_pipe_add_traffic(pipe, &info->traffic);

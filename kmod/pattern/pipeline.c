@@ -6,7 +6,7 @@
 const struct kxs_pattern kxs_push_pattern = {
 	.type		= KXS_PUSH,
 	.peers		= BIT(KXS_PULL),
-	.flags		= KXS_PATTERN_TX_RING,
+	.flags		= KXS_PATTERN_TX_RING | KXS_PATTERN_BALANCES,
 	.room		= kxs_balance_room,
 	.send		= kxs_balance_send,
 	.sole_pipe	= kxs_balance_sole_pipe,

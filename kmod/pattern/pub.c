@@ -574,14 +574,14 @@ static int xpub_init(struct kxs_socket *sock)
 
 const struct kxs_pattern kxs_pub_pattern = {
 	.type		= KXS_PUB,
-	.flags		= KXS_PATTERN_TX_RING | KXS_PATTERN_TO_MANY,
+	.flags		= KXS_PATTERN_TX_RING | KXS_PATTERN_TO_MANY | KXS_PATTERN_TELLS_GAPS,
 	.init		= pub_init,
 	PUBLISHER_OPS,
 };
 
 const struct kxs_pattern kxs_xpub_pattern = {
 	.type		= KXS_XPUB,
-	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_TO_MANY,
+	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_TO_MANY | KXS_PATTERN_TELLS_GAPS,
 	.init		= xpub_init,
 	.peek		= xpub_peek,
 	.take		= xpub_take,

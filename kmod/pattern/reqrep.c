@@ -88,6 +88,16 @@ static void discard_stale(struct kxs_pipe *pipe)
 	}
 }
 
+static void req_moved(struct kxs_pipe *to, struct kxs_pipe *from)
+{
+	struct requester *req = requester_of(to->sock);
+
+	if (req->asked != from->origin)
+		return;
+	req->asked = to->origin;
+	discard_stale(to);
+}
+
 static int req_send(struct kxs_socket *sock, struct kxs_msg *msg)
 {
 	struct kxs_pipe *pipe = kxs_balance_next(sock);
@@ -156,11 +166,12 @@ static void req_take(struct kxs_socket *sock, const struct kxs_delivery *deliver
 const struct kxs_pattern kxs_req_pattern = {
 	.type		= KXS_REQ,
 	.peers		= ANSWERERS,
-	.flags		= KXS_PATTERN_TAKES_TURNS | KXS_PATTERN_ENVELOPES,
+	.flags		= KXS_PATTERN_TAKES_TURNS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_BALANCES,
 	.socket_size	= sizeof(struct requester),
 	.init		= req_init,
 	.down		= req_down,
 	.remove		= req_remove,
+	.moved		= req_moved,
 	.room		= req_room,
 	.send		= req_send,
 	.peek		= req_peek,
@@ -195,7 +206,8 @@ const struct kxs_pattern kxs_rep_pattern = {
 const struct kxs_pattern kxs_xreq_pattern = {
 	.type		= KXS_XREQ,
 	.peers		= ANSWERERS | BIT(KXS_XREQ),
-	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_RAW,
+	.flags		= KXS_PATTERN_RINGS | KXS_PATTERN_ENVELOPES | KXS_PATTERN_RAW |
+			  KXS_PATTERN_BALANCES,
 	.room		= kxs_balance_room,
 	.send		= kxs_balance_send,
 	.sole_pipe	= kxs_balance_sole_pipe,

@@ -78,15 +78,18 @@ static bool bring_up(struct inproc_pair *pair, int side)
 	bool up;
 
 	kxs_socket_lock(link->sock);
-	kxs_link_up(link, &pair->identities[!side]);
+	kxs_link_up(link, &pair->identities[!side], NULL);
 	up = link->state == KXS_LINK_UP;
 	kxs_socket_unlock(link->sock);
 	return up;
 }
 
-static void hang_up(struct kxs_link *link, const struct kxs_reason *reason)
+static void hang_up(struct kxs_pump *pump, int side, const struct kxs_reason *reason)
 {
+	struct kxs_link *link = pump->ends[side].link;
+
 	kxs_socket_lock(link->sock);
+	kxs_pump_confirm(pump, &pump->ends[side]);
 	/* An end that is over already keeps its own reason. */
 	if (link->state <= KXS_LINK_UP)
 		kxs_link_leave(link, reason);
@@ -103,8 +106,8 @@ static void follow_states(struct kxs_pump *pump)
 	dialling = look_at(pump, DIALLER, &reason);
 	listening = look_at(pump, LISTENER, &reason);
 	if (dialling > KXS_LINK_UP || listening > KXS_LINK_UP) {
-		hang_up(pump->ends[DIALLER].link, &reason);
-		hang_up(pump->ends[LISTENER].link, &reason);
+		hang_up(pump, DIALLER, &reason);
+		hang_up(pump, LISTENER, &reason);
 	} else if (listening == KXS_LINK_ADMITTED && bring_up(pair, LISTENER)) {
 		bring_up(pair, DIALLER);
 	}
@@ -216,6 +219,7 @@ static void join(struct inproc_pair *pair, struct kxs_link *link)
 {
 	end_of(pair, link)->open = true;
 	link->announces = true;
+	link->has_notes = true;
 	pair->identities[link->incoming ? LISTENER : DIALLER] = link->ep->options.identity;
 }
 

@@ -65,7 +65,7 @@ static void follow_end(struct kxs_pump *pump, struct kxs_pump_end *end)
 		user->route = KXS_ROUTE_PUMP;
 		end->open = true;
 		WRITE_ONCE(pair_of(pump)->switching, pair_of(pump)->switching - 1);
-		kxs_link_wake(link);
+		kxs_link_wake_for_note(link);
 	}
 	if (kxs_pump_follow_closing(pump, end) && !user->drained) {
 		user->drained = true;
@@ -93,6 +93,7 @@ static void attach(struct kxs_pump *pump, struct kxs_link *link, u32 buffer_byte
 	kxs_user_link(link)->pump = pump;
 	if (switches(link))
 		kxs_user_link(link)->route = KXS_ROUTE_SWITCHING;
+	link->has_notes = switches(link);
 	link->buffer_bytes = buffer_bytes;
 	kxs_link_wake(link);
 	kxs_socket_unlock(link->sock);
@@ -219,6 +220,8 @@ static void detach(struct kxs_pump *pump, struct kxs_pump_end *end)
 	else
 		user->route = KXS_ROUTE_BRIDGE;
 	end->open = false;
+	end->link->has_notes = false;
+	end->link->note_due = false;
 	if (end->pending.len)
 		kxs_chunk_put(end->pending.chunk);
 	end->pending.len = 0;
@@ -226,6 +229,36 @@ static void detach(struct kxs_pump *pump, struct kxs_pump_end *end)
 	user->pump = NULL;
 	kxs_link_wake(end->link);
 	kxs_socket_unlock(end->link->sock);
+}
+
+static void foresee_closes(struct kxs_pump *pump)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(pump->ends); i++) {
+		struct kxs_link *link = pump->ends[i].link;
+
+		kxs_socket_lock(link->sock);
+		kxs_link_foresee_close(link);
+		kxs_socket_unlock(link->sock);
+	}
+}
+
+/* The bridge has seen the connection end. Its event needs the other side's last counts. */
+void kxs_ipc_take_stock(struct kxs_link *link)
+{
+	struct kxs_user_link *user = kxs_user_link(link);
+
+	if (!READ_ONCE(user->shown))
+		return;
+	mutex_lock(&waiting_mutex);
+	if (user->pump) {
+		foresee_closes(user->pump);
+		kxs_socket_lock(link->sock);
+		kxs_ipc_confirm(link);
+		kxs_socket_unlock(link->sock);
+	}
+	mutex_unlock(&waiting_mutex);
 }
 
 /* The first link to go ends the pump, so that a stopped peer holds nothing of it. */
@@ -242,6 +275,7 @@ void kxs_ipc_leave(struct kxs_link *link)
 		stop_waiting(user);
 	pump = user->pump;
 	if (pump) {
+		foresee_closes(pump);
 		spin_lock_bh(&pump->poll_lock);
 		pair_of(pump)->parted = true;
 		detach(pump, &pump->ends[0]);

@@ -8,14 +8,17 @@
 
 static bool has_output(const struct kxs_pump_end *end)
 {
-	return end->open && kxs_link_has_output(end->link);
+	return end->open && kxs_link_can_take(end->link);
 }
 
 /* What would only be discarded stays with its sender, unless that could block the other way. */
 static u32 room(struct kxs_link *link)
 {
+	/* After an unbind, ZeroMQ's programs expect no more input. */
+	bool deaf = link->discards || (link->sock->options.zeromq && kxs_link_closing(link));
+
 	if (link->state != KXS_LINK_UP || link->sock->closed ||
-	    (link->discards && !kxs_link_has_output(link)))
+	    (deaf && !kxs_link_has_output(link)))
 		return 0;
 	return kxs_link_room(link);
 }
@@ -110,10 +113,12 @@ void kxs_pump_kick(struct kxs_pump *pump, struct kxs_pump_end *end)
 	struct kxs_pump_end *other = kxs_pump_other(pump, end);
 	struct kxs_link *link = end->link;
 
+	if (unlikely(link->note_due))
+		WRITE_ONCE(end->has_note, true);
 	if (link->state != end->known_state || kxs_link_closing(link))
 		kxs_pump_note_change(pump);
-	else if (!atomic_read(&pump->changed) && may_move_at_once(pump, end, other) &&
-		 move_at_once(pump, end, other))
+	else if (!atomic_read(&pump->changed) && !link->note_due &&
+		 may_move_at_once(pump, end, other) && move_at_once(pump, end, other))
 		return;
 	end->known_state = link->state;
 	publish(end);
@@ -122,6 +127,23 @@ void kxs_pump_kick(struct kxs_pump *pump, struct kxs_pump_end *end)
 	/* Pairs with the poller's barrier: a run under way sees this, or a new one starts. */
 	smp_mb();
 	irq_poll_sched(&pump->poller);
+}
+
+static void pass_note(struct kxs_pump_end *from, struct kxs_pump_end *to, int *cost)
+{
+	struct kxs_note note;
+	bool found;
+
+	kxs_socket_lock(from->link->sock);
+	found = from->open && from->link->note_due && kxs_link_next_note(from->link, &note);
+	WRITE_ONCE(from->has_note, found);
+	WRITE_ONCE(from->has_output, has_output(from));
+	*cost += kxs_socket_unlock_counting(from->link->sock);
+	if (!found)
+		return;
+	kxs_socket_lock(to->link->sock);
+	kxs_link_take_note(to->link, &note);
+	*cost += kxs_socket_unlock_counting(to->link->sock);
 }
 
 /* Adds to @cost. Returns true if it stopped with more to move. */
@@ -134,6 +156,11 @@ static bool move(struct kxs_pump *pump, struct kxs_pump_end *from, int *cost)
 	for (budget = POLL_SPANS; budget; budget--) {
 		u32 room = READ_ONCE(to->room);
 
+		if (unlikely(READ_ONCE(from->has_note)) && !span->len &&
+		    READ_ONCE(to->link->state) >= KXS_LINK_UP) {
+			pass_note(from, to, cost);
+			continue;
+		}
 		if (!span->len && room && READ_ONCE(from->has_output)) {
 			kxs_socket_lock(from->link->sock);
 			if (has_output(from))
@@ -159,10 +186,11 @@ static bool move(struct kxs_pump *pump, struct kxs_pump_end *from, int *cost)
 
 void kxs_pump_confirm(struct kxs_pump *pump, struct kxs_pump_end *end)
 {
-	unsigned long received = READ_ONCE(kxs_pump_other(pump, end)->link->received);
+	const struct kxs_link *other = kxs_pump_other(pump, end)->link;
 
+	end->link->peer_unread = READ_ONCE(other->unread);
 	if (end->open)
-		kxs_link_confirm(end->link, min(received, end->link->taken));
+		kxs_link_confirm(end->link, min(READ_ONCE(other->received), end->link->taken));
 }
 
 bool kxs_pump_follow_closing(struct kxs_pump *pump, struct kxs_pump_end *end)

@@ -17,6 +17,7 @@ struct kxs_pump_end {
 	/* Written under the link's lock, so that the poller need not take it to ask. */
 	bool open;			/* its output goes through the pump */
 	bool has_output;
+	bool has_note;			/* perhaps */
 	u32 room;
 	enum kxs_link_state known_state;
 	bool closed;			/* its socket is, and only its output lingers */

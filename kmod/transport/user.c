@@ -60,7 +60,7 @@ static void user_kick(struct kxs_link *link)
 	__poll_t mask;
 
 	if (user->started && link->state < KXS_LINK_UP && link->state != KXS_LINK_ASKING)
-		kxs_link_up(link, &user->identity);
+		kxs_link_up(link, &user->identity, NULL);
 	/* These wires have no goodbye: only the bridge's last report is worth waiting for. */
 	if (link->state > KXS_LINK_UP && !link->reporting) {
 		kxs_link_confirm(link, link->taken);

@@ -51,6 +51,7 @@ bool kxs_user_finished(struct kxs_link *link);
 
 /* ipc.c; the first two may sleep, and the others need the lock. */
 int kxs_ipc_join(struct kxs_link *link, const struct kxs_pipe_join_args *args);
+void kxs_ipc_take_stock(struct kxs_link *link);
 void kxs_ipc_leave(struct kxs_link *link);
 void kxs_ipc_kick(struct kxs_link *link);
 void kxs_ipc_confirm(struct kxs_link *link);

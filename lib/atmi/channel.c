@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -106,6 +107,38 @@ static char *trim(char *text)
 	return text;
 }
 
+int channel_set_session(void *socket)
+{
+	const char *text = getenv("KXS_ATMI_SESSION") ?: "";
+	char *end;
+	long long ms = strtoll(text, &end, 10);
+
+	if (end[strspn(end, " \t\r\n")] || ms < 0 || ms > INT_MAX)
+		return fail(TPESYSTEM, "KXS_ATMI_SESSION must be whole milliseconds, not %.32s",
+			    text);
+	if (ms && channel_set(socket, KXS_SESSION_TIMEOUT, ms))
+		return fail(TPESYSTEM, "KXS_ATMI_SESSION needs a newer kxs module");
+	return 0;
+}
+
+/* As strsep(), but what follows an rdma:// endpoint with no transport of its own is a rail. */
+static char *next_endpoint(char **rest)
+{
+	char *start = *rest, *end = strchrnul(start, ',');
+	bool has_rails = memmem(start, end - start, "rdma://", strlen("rdma://"));
+
+	while (has_rails && *end) {
+		char *next = strchrnul(end + 1, ',');
+
+		if (!memchr(end, ':', next - end) || memmem(end, next - end, "://", strlen("://")))
+			break;
+		end = next;
+	}
+	*rest = *end ? end + 1 : NULL;
+	*end = '\0';
+	return trim(start);
+}
+
 int walk_endpoints(const char *list, int (*use)(const char *endpoint, void *context),
 		   void *context)
 {
@@ -115,7 +148,7 @@ int walk_endpoints(const char *list, int (*use)(const char *endpoint, void *cont
 	if (!copy)
 		return fail(TPEOS, "no memory for the list of endpoints");
 	while (rest && !result) {
-		const char *endpoint = trim(strsep(&rest, ","));
+		const char *endpoint = next_endpoint(&rest);
 
 		if (*endpoint)
 			result = use(endpoint, context);

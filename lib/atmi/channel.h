@@ -24,6 +24,8 @@ enum verdict channel_receive_error(void);
 int check_service_name(const char *name);
 
 int channel_set(void *socket, int option, int value);
+/* Gives a new socket the timeout in KXS_ATMI_SESSION, if that is set. */
+int channel_set_session(void *socket);
 
 /* Calls @use on each endpoint of a comma-separated list, until it returns non-zero. */
 int walk_endpoints(const char *list, int (*use)(const char *endpoint, void *context),

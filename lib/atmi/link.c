@@ -48,6 +48,8 @@ int link_open(struct link *link, void *context, struct calls *calls)
 	    channel_set(link->socket, XS_RCVHWM, QUEUE_MESSAGES) ||
 	    channel_set(link->socket, KXS_RCVBYTES, QUEUE_BYTES))
 		return fail(TPEOS, "no socket for %s: %s", link->endpoint, xs_strerror(errno));
+	if (channel_set_session(link->socket))
+		return -1;
 	link->endpoint_id = channel_attach(link->socket, xs_connect, link->endpoint);
 	if (link->endpoint_id < 0)
 		return fail(TPESYSTEM, "KXS_ATMI_SERVERS: %s: %s", link->endpoint,

@@ -50,7 +50,7 @@ static int open_socket(void)
 	    channel_set(listener.socket, KXS_SNDBYTES, QUEUE_BYTES))
 		return fail(TPEOS, "no socket for KXS_ATMI_BIND: %s", xs_strerror(errno));
 	listener.first_session = fresh_number();
-	return 0;
+	return channel_set_session(listener.socket);
 }
 
 void *kxs_atmi_socket(void)

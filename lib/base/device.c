@@ -41,6 +41,8 @@ static const struct meaning {
 	},
 	{ ANY_REQUEST, E2BIG, ENOTSUP,
 	  "This call needs a newer kxs module: upgrade and reload it" },
+	{ KXS_IOC_RECV, ENODATA, ENODATA,
+	  "That is all: the socket is quiesced, and its peers have sent their last" },
 	{ KXS_IOC_RECV, ETIMEDOUT, ETIMEDOUT, "The survey's deadline has passed" },
 	{ KXS_IOC_EVENT, EINVAL, EINVAL,
 	  "The socket keeps no events: set KXS_EVENT_QUEUE before binding or connecting" },

@@ -78,9 +78,32 @@ static int add_tcp(struct endpoint_request *request)
 	return add_stream(request) ? explain_address_error() : 0;
 }
 
+static int add_rails(struct endpoint_request *request)
+{
+	struct kxs_path paths[KXS_RAILS_MAX] = {}, *path = paths;
+	struct endpoint_spec spec = request->spec;
+	int ipv4_only;
+
+	if (kxs_get_int_option(request->socket->fd, KXS_OPT_IPV4ONLY, &ipv4_only))
+		return -1;
+	for (;; endpoint_next_rail(&spec)) {
+		if (endpoint_resolve(&spec, ipv4_only) || endpoint_resolve_host(&spec))
+			return -1;
+		*path++ = (struct kxs_path){ spec.host.addr, spec.source.addr };
+		if (!spec.next_rail)
+			break;
+	}
+	request->args.addr = paths[0].addr;
+	request->args.source = paths[0].source;
+	memcpy(request->args.more_paths, paths + 1, sizeof(request->args.more_paths));
+	return add_to_module(request);
+}
+
 static int add_rdma(struct endpoint_request *request)
 {
 	request->args.transport = KXS_TRANSPORT_RDMA;
+	if (request->spec.next_rail)
+		return add_rails(request);
 	if (resolve(request))
 		return -1;
 	if (request->args.flags & KXS_ENDPOINT_LOOKUP)

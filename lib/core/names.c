@@ -42,6 +42,8 @@ static const char *const advice[] = {
 		"one side speaks ZeroMQ's ZMTP and the other does not: set KXS_ZMTP, or kxscat's --zmtp",
 	[KXS_CAUSE_MECHANISM] = "the security mechanisms differ: give both sides the same",
 	[KXS_CAUSE_NOT_AUTHORIZED] = "not authorized by the ZAP handler",
+	[KXS_CAUSE_SESSION_UNKNOWN] =
+		"the session is unknown: the listener has restarted, or has given it up",
 	[KXS_CAUSE_FOREIGN] = "a foreign program, not kxs, owns that port",
 	[KXS_CAUSE_NO_REASON] = "no reason given: the listener may have gone away",
 	[KXS_CAUSE_NO_LISTENER] =
@@ -64,6 +66,9 @@ static const char *const advice[] = {
 	[KXS_CAUSE_PEER_SILENT] =
 		"the peer went silent: its host or the network may be down",
 	[KXS_CAUSE_SYSTEM] = "system error",
+	[KXS_CAUSE_SESSION_EXPIRED] = "the session was not resumed in time (KXS_SESSION_TIMEOUT)",
+	[KXS_CAUSE_SESSION_DISPLACED] =
+		"the suspended session gave way to a newcomer, perhaps the same peer restarted",
 };
 
 const char *kxs_type_name(int type)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <xs/kxs_uapi.h>
 
 #include "names.h"
 #include "lib/base/error.h"
@@ -188,6 +189,19 @@ static void put_what_happened(struct line *line, const struct kxs_event *event)
 	case KXS_EVENT_REQUEST:
 		/* These lines end up in logs, which are no place for a token. */
 		return put(line, "request with %s token", event->data_len ? "a" : "no");
+	case KXS_EVENT_GAP:
+		return put(line, "missed %llu after message %llu: the publisher's queue was full",
+			   (unsigned long long)event->missed, (unsigned long long)event->position);
+	case KXS_EVENT_NO_SESSION:
+		return put(line, "no session: that needs RDMA, and the option at both ends");
+	case KXS_EVENT_SUSPENDED:
+		return put(line, "session suspended");
+	case KXS_EVENT_RESUMED:
+		return put(line, "session resumed");
+	case KXS_EVENT_STANDBY_UP:
+		return put(line, "standby rail ready");
+	case KXS_EVENT_STANDBY_DOWN:
+		return put(line, "standby rail down");
 	default:
 		return put(line, "event %u", event->type);
 	}
@@ -225,6 +239,10 @@ static void put_event(struct line *line, const struct kxs_event *event)
 		put(line, ": ");
 		put_reason(line, &event->reason);
 	}
+	if (event->in_doubt)
+		put(line, " [messages in doubt: %u]", event->in_doubt);
+	if (event->unread)
+		put(line, " [messages that it left unread: %u]", event->unread);
 	if (event->lost)
 		put(line, " [events lost: %u]", event->lost);
 }
@@ -232,10 +250,13 @@ static void put_event(struct line *line, const struct kxs_event *event)
 int kxs_event_text(const struct kxs_event *event, char *text, size_t size)
 {
 	struct line line = start(text, size);
+	struct kxs_event whole = {};
 
 	if (!event)
 		return finish_with_nothing(&line);
-	put_event(&line, event);
+	/* An older program's record ends sooner. One that it made itself may not say its size. */
+	memcpy(&whole, event, event->size >= sizeof(whole) ? sizeof(whole) : KXS_EVENT_SIZE_1);
+	put_event(&line, &whole);
 	return finish(&line);
 }
 

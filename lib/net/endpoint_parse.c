@@ -39,6 +39,14 @@ static const struct parse_error bad_form = {
 	ENODEV, "A local address must be *, an IP address, or an interface's or RDMA device's name"
 }, bad_group = {
 	EINVAL, "A multicast endpoint has the form INTERFACE;GROUP:PORT"
+}, bad_rail = {
+	EINVAL, "Rails have the form rdma://HOST:PORT,HOST:PORT; connect again for another peer"
+}, many_rails = {
+	EINVAL, "A peer may have at most 4 rails"
+}, bound_rails = {
+	EINVAL, "Only a connect takes several rails: bind to *, or to each address in turn"
+}, foreign_rails = {
+	EINVAL, "Only rdma:// takes several rails; connect again for another peer"
 }, bad_range = {
 	EINVAL, "A range has the form ADDRESS or ADDRESS/BITS, with a numeric address"
 }, many_ranges = {
@@ -50,10 +58,9 @@ static bool made_of(const char *text, const char *letters)
 	return *text && !text[strspn(text, letters)];
 }
 
-/* The decimal number that is all of @text, or -1 if there is none or it is above @max. */
-static int parse_number(const char *text, int max)
+int parse_number(const char *text, int max)
 {
-	int value = 0;
+	long long value = 0;
 
 	if (!made_of(text, DIGITS))
 		return -1;
@@ -143,10 +150,11 @@ static const struct parse_error *check_ipc_path(const struct endpoint_spec *spec
 	return strlen(spec->address) < IPC_PATH_SIZE ? NULL : &long_path;
 }
 
-static const struct parse_error *parse_network_address(struct endpoint_spec *spec)
+static const struct parse_error *parse_network_address(struct endpoint_spec *spec,
+						       const char *start)
 {
 	bool multicast = spec->scheme == SCHEME_PGM || spec->scheme == SCHEME_EPGM;
-	const char *start = spec->address, *colon = strrchr(start, ':'), *semicolon;
+	const char *colon = strrchr(start, ':'), *semicolon;
 	int port;
 
 	if (!colon)
@@ -170,6 +178,43 @@ static const struct parse_error *parse_network_address(struct endpoint_spec *spe
 	return parse_host(&spec->host, start, colon) ? check_target(&spec->host) : &bad_host;
 }
 
+static const struct parse_error *parse_rail(struct endpoint_spec *spec, const char *start)
+{
+	const char *comma = strchr(start, ','), *end = comma ?: strchr(start, '\0');
+	char rail[KXS_ENDPOINT_MAX] = "";
+
+	start += strspn(start, " ");
+	while (end > start && end[-1] == ' ')
+		end--;
+	memcpy(rail, start, end - start);
+	spec->host = (struct host){};
+	spec->source = (struct host){};
+	spec->next_rail = comma ? comma + 1 : NULL;
+	return !*rail || strstr(rail, "://") ? &bad_rail : parse_network_address(spec, rail);
+}
+
+void endpoint_next_rail(struct endpoint_spec *spec)
+{
+	parse_rail(spec, spec->next_rail);
+}
+
+/* Checks them all, and describes the first. */
+static const struct parse_error *parse_rails(struct endpoint_spec *spec)
+{
+	const struct parse_error *wrong;
+	struct endpoint_spec rest;
+
+	if (spec->scheme != SCHEME_RDMA)
+		return &foreign_rails;
+	if (spec->bind)
+		return &bound_rails;
+	wrong = parse_rail(spec, spec->address);
+	rest = *spec;
+	for (int count = 1; !wrong && rest.next_rail; count++)
+		wrong = count < KXS_RAILS_MAX ? parse_rail(&rest, rest.next_rail) : &many_rails;
+	return wrong;
+}
+
 const struct parse_error *endpoint_parse(const char *text, bool bind, struct endpoint_spec *spec)
 {
 	const char *mark = text ? strstr(text, "://") : NULL;
@@ -187,7 +232,12 @@ const struct parse_error *endpoint_parse(const char *text, bool bind, struct end
 		return check_ipc_path(spec);
 	if (strlen(text) >= KXS_ENDPOINT_MAX)
 		return &long_endpoint;
-	return spec->scheme == SCHEME_INPROC ? NULL : parse_network_address(spec);
+	if (spec->scheme == SCHEME_INPROC)
+		return NULL;
+	if (strchr(spec->address, ',') &&
+	    (spec->scheme == SCHEME_RDMA || (spec->scheme == SCHEME_TCP && !bind)))
+		return parse_rails(spec);
+	return parse_network_address(spec, spec->address);
 }
 
 const struct parse_error *range_parse(const char *text, struct kxs_range *range)

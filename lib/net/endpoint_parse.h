@@ -15,6 +15,8 @@
 
 /* How kxsrun hands its --rdma ranges to the library. */
 #define RDMA_RANGES_VARIABLE "KXS_RDMA"
+/* And its --session. */
+#define SESSION_VARIABLE "KXS_SESSION"
 
 enum scheme {
 	SCHEME_INPROC,
@@ -46,6 +48,7 @@ struct endpoint_spec {
 	struct host host;
 	struct host source;
 	uint16_t port;		/* 0: any free one */
+	const char *next_rail;	/* within the parsed text; or NULL */
 };
 
 struct parse_error {
@@ -55,6 +58,12 @@ struct parse_error {
 
 /* Whether @name is fit to be looked up. */
 bool is_host_name(const char *name);
+
+/* Makes @spec, which has a next_rail, describe that one. */
+void endpoint_next_rail(struct endpoint_spec *spec);
+
+/* The decimal number that is all of @text, or -1 if there is none or it is above @max. */
+int parse_number(const char *text, int max);
 
 /* Both return NULL, or what is wrong with @text. */
 const struct parse_error *endpoint_parse(const char *text, bool bind, struct endpoint_spec *spec);

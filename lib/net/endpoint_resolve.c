@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <net/if.h>
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -81,6 +82,25 @@ int endpoint_resolve(struct endpoint_spec *spec, bool ipv4_only)
 		rc = resolve_bind_name(host, family, spec->scheme == SCHEME_RDMA);
 	host->addr.port = spec->port;
 	return rc;
+}
+
+int endpoint_resolve_host(struct endpoint_spec *spec)
+{
+	struct host *host = &spec->host;
+	const struct addrinfo hints = {
+		.ai_family = host->addr.family, .ai_socktype = SOCK_STREAM,
+	};
+	struct addrinfo *list;
+
+	if (host->kind != HOST_NAMED)
+		return 0;
+	if (getaddrinfo(host->name, NULL, &hints, &list))
+		return kxs_fail_because(EINVAL,
+			"A rail's host name does not resolve: those are looked up by the connect itself");
+	host->addr = addr_from_sockaddr(list->ai_addr);
+	host->addr.port = spec->port;
+	freeaddrinfo(list);
+	return 0;
 }
 
 void endpoint_make_dialable(const struct endpoint_spec *spec, char text[KXS_ENDPOINT_MAX])

@@ -11,6 +11,9 @@
  */
 int endpoint_resolve(struct endpoint_spec *spec, bool ipv4_only);
 
+/* Called last, it looks that host name up, once. It may wait on a name server. */
+int endpoint_resolve_host(struct endpoint_spec *spec);
+
 /* Called first, it lets the source of a connect be a host name. It may wait on a name server. */
 int endpoint_resolve_source(struct endpoint_spec *spec, bool ipv4_only);
 

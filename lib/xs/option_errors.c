@@ -73,6 +73,10 @@ static const struct number_option number_options[] = {
 	INT_OPTION(KXS_XPUB_NODROP, "0 or 1"),
 	INT_OPTION(KXS_INVERT_MATCHING, "0 or 1"),
 	INT_OPTION(KXS_XPUB_VERBOSE, "0, 1 or 2"),
+	INT_OPTION(KXS_SESSION_TIMEOUT, "a time in ms, or 0 for no sessions"),
+	INT_OPTION(KXS_QUIESCE, "1: it cannot be undone"),
+	INT_OPTION(KXS_REROUTE, "0 or 1"),
+	INT_OPTION(KXS_GAP_EVENTS, "0 or 1"),
 };
 
 static const char unknown_option[] =

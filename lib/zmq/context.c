@@ -67,6 +67,17 @@ static int read_rdma_ranges(struct front_context *front)
 		RDMA_RANGES_VARIABLE " takes up to 64 ranges such as 192.0.2.0/24, with commas");
 }
 
+static int read_session_timeout(struct kxs_context *context, struct front_context *front)
+{
+	const char *text = secure_getenv(SESSION_VARIABLE);
+
+	front->session_timeout = text && *text ? parse_number(text, INT_MAX) : 0;
+	if (front->session_timeout < 0)
+		return kxs_fail_because(EINVAL,
+			SESSION_VARIABLE " takes whole milliseconds, such as 30000");
+	return front->session_timeout ? kxs_require(context, KXS_FEATURE_SESSIONS) : 0;
+}
+
 static int set_up(struct kxs_context *context)
 {
 	struct front_context *front = calloc(1, sizeof(*front));
@@ -85,6 +96,7 @@ static int set_up(struct kxs_context *context)
 		return kxs_fail_because(ENOTSUP, "libsodium cannot start");
 	/* The limit is kept here, so that monitors' and ZAP's own sockets do not count. */
 	return kxs_require(context, KXS_FEATURE_ZEROMQ) ?: read_rdma_ranges(front) ?:
+	       read_session_timeout(context, front) ?:
 	       kxs_set_option(context->fd, KXS_CONTEXT_MAX_SOCKETS, &(int){ INT_MAX }, sizeof(int));
 }
 

@@ -13,6 +13,7 @@
 struct front_context {
 	int options[ZMQ_BLOCKY + 1];
 	int sockets;
+	int session_timeout;		/* from kxsrun --session */
 	/* From kxsrun --rdma. */
 	unsigned int rdma_range_count;
 	struct kxs_range rdma_ranges[KXS_RANGES_MAX];

@@ -190,10 +190,12 @@ int options_init(struct kxs_socket *socket)
 {
 	struct front_socket *front = front_of(socket);
 	const int *inherited = front->context->options;
+	int session = front->context->session_timeout;
 
 	for (int i = 0; i < ZMQ_OPTIONS; i++)
 		front->options[i] = int_options[i].initial;
 	if (set_in_module(socket, KXS_OPT_ZEROMQ, true) ||
+	    (session && set_in_module(socket, KXS_SESSION_TIMEOUT, session)) ||
 	    (front->type == ZMQ_STREAM && set_in_module(socket, KXS_MANDATORY, true)) ||
 	    (load_acquire(&inherited[ZMQ_IPV6]) && set_int(socket, ZMQ_IPV6, true)))
 		return -1;

@@ -107,8 +107,9 @@ TEST(kept_buffers_outlast_their_device)
 	await_peers(push, 0);
 	shell(ADD_DEVICE);
 	await_peers(push, 1);
+	expect_sequence(pull, 3, 6);
 	put_sequence(push, 6, 12, 300 * KIB);
-	expect_sequence(pull, 3, 12);
+	expect_sequence(pull, 6, 12);
 }
 
 /* Around each size at which a record goes inline, fills a chunk or takes one more. */

@@ -62,4 +62,27 @@ TEST_F_TIMEOUT(faulty, a_stream_keeps_its_promise, 60)
 	}
 }
 
+TEST_F_TIMEOUT(faulty, a_session_keeps_its_promise_as_its_device_comes_and_goes, 60)
+{
+	void *pull = with_session(open_socket(XS_PULL)), *push = with_session(open_socket(XS_PUSH));
+	struct tally tally = {};
+	uint32_t next = 0;
+
+	set_int(push, XS_SNDHWM, 20);
+	join(pull, push);
+	for (int round = 0; round < 6; round++) {
+		start_failing();
+		for (int taken = 0; taken < 60;) {
+			offer(push, &next);
+			if (!ready(pull, POLLIN, 1))
+				continue;
+			take_stream(pull, &tally, 1);
+			taken++;
+		}
+		set_allocators("probability", "0");
+		shell(DELETE_DEVICE " && " ADD_DEVICE);
+	}
+	CHECK_EQ(tally.connections, 1);
+}
+
 TEST_HARNESS_MAIN

@@ -34,6 +34,11 @@ void shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
  */
 #define NETEM(how) "tc qdisc replace dev $KXS_TEST_NETDEV root netem limit 100000 " how
 
+/* The same for the interface that the command second-rail sets up. */
+#define DELETE_DEVICE_2 "rdma link delete ${KXS_TEST_PROVIDER}1"
+#define ADD_DEVICE_2 "rdma link add ${KXS_TEST_PROVIDER}1 type $KXS_TEST_PROVIDER netdev d1"
+#define NETEM_2(how) "tc qdisc replace dev d1 root netem limit 100000 " how
+
 bool on_guest_a(void);
 bool on_siw(void);
 bool on_debug_kernel(void);

@@ -80,6 +80,12 @@ void *with_short_queues(void *socket)
 	return socket;
 }
 
+void *with_session(void *socket)
+{
+	set_int(socket, KXS_SESSION_TIMEOUT, slow(100000));
+	return socket;
+}
+
 void refuse_all(void *socket, struct kxs_refusal refusal)
 {
 	CHECK_EQ(xs_setsockopt(socket, KXS_REFUSE, &refusal, sizeof(refusal)), 0);
@@ -124,6 +130,12 @@ const char *rdma_endpoint(const char *host, int port)
 {
 	host = host ?: setting("KXS_TEST_ADDR");
 	return text_of(strchr(host, ':') ? "rdma://[%s]:%d" : "rdma://%s:%d", host, port);
+}
+
+const char *rails_endpoint(const char *host, int port)
+{
+	host = host ?: setting("KXS_TEST_ADDR");
+	return text_of("rdma://%s:%d,198.51.100%s:%d", host, port, strrchr(host, '.'), port);
 }
 
 int bind_to(void *socket, const char *endpoint)
@@ -182,6 +194,12 @@ const char *join(void *listener, void *dialler)
 void await_peers(void *socket, unsigned int count)
 {
 	EVENTUALLY(socket_info(socket).peers == count);
+}
+
+void await_rails(void *socket, int id, enum kxs_rail_state first, enum kxs_rail_state second)
+{
+	WITHIN(2 * PATIENCE, endpoint_info(socket, id).rails[0].state == first &&
+	       endpoint_info(socket, id).rails[1].state == second);
 }
 
 struct kxs_socket_info socket_info(void *socket)

@@ -20,6 +20,8 @@ void set_text(void *socket, int option, const char *value);
 int get_int(void *socket, int option);
 /* Makes queues and TCP buffers small, so that a stopped reader soon shows. Returns @socket. */
 void *with_short_queues(void *socket);
+/* Sets a KXS_SESSION_TIMEOUT that no case outlasts. Returns @socket. */
+void *with_session(void *socket);
 /* Sets KXS_REFUSE. */
 void refuse_all(void *socket, struct kxs_refusal refusal);
 
@@ -33,6 +35,8 @@ const char *fresh_endpoint(void);
 
 /* "rdma://HOST:PORT". A NULL host is this guest's address. */
 const char *rdma_endpoint(const char *host, int port);
+/* The endpoint with two rails: @host, and its twin on the second rail's network. */
+const char *rails_endpoint(const char *host, int port);
 /* An on-link address that nobody has. */
 #define DEAD_ADDRESS "192.0.2.99"
 
@@ -53,6 +57,8 @@ void await_peers(void *socket, unsigned int count);
 struct kxs_socket_info socket_info(void *socket);
 struct kxs_endpoint_info endpoint_info(void *socket, int id);
 struct kxs_peer_info peer_info(void *socket, uint32_t peer);
+/* Waits until the endpoint's two rails are in these states. */
+void await_rails(void *socket, int id, enum kxs_rail_state first, enum kxs_rail_state second);
 
 /* Which of poll()'s @events the socket's fd shows within @timeout ms. */
 int ready(void *socket, int events, int timeout);

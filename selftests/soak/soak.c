@@ -74,9 +74,19 @@ static void remove_the_device(void)
 	outage(DELETE_DEVICE, ADD_DEVICE);
 }
 
+static void cut_the_second_rail(void)
+{
+	outage(NETEM_2("loss 100%"), NETEM_2(""));
+}
+
+static void remove_the_second_device(void)
+{
+	outage(DELETE_DEVICE_2, ADD_DEVICE_2);
+}
+
 static void (* const faults[])(void) = {
 	kill_a_process, stop_a_process, drop_a_peer, flap_the_link, cut_the_path,
-	mistreat_packets, remove_the_device,
+	mistreat_packets, remove_the_device, cut_the_second_rail, remove_the_second_device,
 };
 
 enum { FAULTS = sizeof(faults) / sizeof(*faults) };
@@ -172,8 +182,8 @@ static void check_recovery(void)
 			die("%s has not resumed: %lu messages, not %lu", end->stream->name,
 			    end->messages, wanted);
 		}
-		printf("%s: %lu messages on %u connections\n", end->stream->name, end->messages,
-		       end->connections);
+		printf("%s: %lu messages on %u connections, resumed %u times\n", end->stream->name,
+		       end->messages, end->connections, end->resumes);
 	}
 	shell("meet-peer done");
 	check_all_alive();
@@ -189,7 +199,7 @@ int main(int argc, char **argv)
 	CHECK(third > 0);
 	srandom(2 * atoi(argv[2]) + !on_guest_a());
 	setlinebuf(stdout);
-	shell("%s", NETEM(""));
+	shell("second-rail && %s && %s", NETEM(""), NETEM_2(""));
 	ends = mmap(NULL, ENDS * sizeof(*ends), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		    -1, 0);
 	CHECK(ends != MAP_FAILED);

@@ -38,11 +38,11 @@ $(SUITES)/stubs.o: selftests/suites/stubs.cpp $(SUITES)/platform.hpp
 define suite_rules
 $(SUITES)/$(1)/%.o: $(SUITES)/platform.hpp
 	$$(call announce,CXX)
-	$(Q)$(CXX) $(SUITE_FLAGS) -c -o $$@ $(2)/$$*.cpp
+	$(Q)$$(CXX) $(SUITE_FLAGS) -c -o $$@ $(2)/$$*.cpp
 
 $(SUITES)/$(1)/test_%: $(SUITE_HELPERS:%=$(SUITES)/$(1)/%.o) $(SUITES)/unity.o $(SUITES)/stubs.o
 	$$(call announce,CXX)
-	$(Q)$(CXX) $(SUITE_FLAGS) -o $$@ $(2)/test_$$*.cpp $$^ -lzmq -lsodium -pthread
+	$(Q)$$(CXX) $(SUITE_FLAGS) -o $$@ $(2)/test_$$*.cpp $$^ -lzmq -lsodium -pthread
 
 .SECONDARY: $(SUITE_HELPERS:%=$(SUITES)/$(1)/%.o)
 endef

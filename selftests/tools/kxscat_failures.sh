@@ -53,6 +53,17 @@ one_refusal_among_endpoints_counts_if_it_loses_messages() {
 	sender=$pid
 	eventually has taker 3
 	start late --pull --bind "rdma://$KXS_TEST_ADDR:$((port + 5))" --refuse late
+	wait $sender
+	eventually has taker '1.3.2.4|2.4.1.3'
+
+	# With nobody else connected any more, its share is lost.
+	serve leaver --pull --bind "rdma://$KXS_TEST_ADDR:$((port + 6))" --count 2
+	leaver=$pid
+	serve sender --push --connect "rdma://$KXS_TEST_ADDR:$((port + 6))" \
+		"rdma://$KXS_TEST_ADDR:$((port + 7))" < <(seq 4)
+	sender=$pid
+	wait $leaver
+	start late --pull --bind "rdma://$KXS_TEST_ADDR:$((port + 7))" --refuse late
 	expect_status 3 wait $sender
 	expect_match "$(<sender.err)" '"late".*2 messages were dropped'
 }

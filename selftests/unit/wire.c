@@ -23,7 +23,10 @@ static const u8 data_bytes[] __attribute__((aligned(4))) = {
 
 TEST(an_offer_has_its_recorded_bytes)
 {
-	const struct kxs_offer offer = { KXS_REQ, 8, 0, 4096, 5, "token" };
+	const struct kxs_offer offer = {
+		.type = KXS_REQ, .credits = 8, .buffer_size = 4096, .token_len = 5,
+		.token = "token",
+	};
 	struct kxs_wire_offer wire;
 
 	kxs_wire_write_offer(&wire, &offer);
@@ -100,6 +103,12 @@ TEST(each_field_is_judged_as_specified)
 	EXPECT_GT(check_neighbours(offer_bytes, sizeof(offer_bytes), 24, check_offer), 0);
 	EXPECT_GT(check_neighbours(refusal_bytes, sizeof(refusal_bytes), 20, check_reject), 0);
 	EXPECT_GT(check_neighbours(data_bytes, sizeof(data_bytes), 8, check_record), 0);
+	for (u8 type = KXS_RECORD_NOTE; type <= KXS_RECORD_SESSION; type++) {
+		u8 record[48] = { type, [8] = 1, 2, 3, [20] = 4, [39] = 5 };
+		size_t len = type == KXS_RECORD_NOTE ? 32 : 48;
+
+		EXPECT_GT(check_neighbours(record, len, len, check_record), 0);
+	}
 }
 
 TEST(an_empty_reject_gives_no_reason)

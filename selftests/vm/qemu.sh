@@ -60,7 +60,8 @@ describe_machine() {
 		machine+=(-accel "$accel" -cpu "$guest_cpu" -smp "$cpus")
 	fi
 	if two_guests; then
-		machine+=(-device "virtio-net-pci,netdev=link,romfile=,mac=52:54:00:00:00:0$role")
+		machine+=(-device "virtio-net-pci,netdev=link,romfile=,mac=52:54:00:00:00:0$role"
+			-device "virtio-net-pci,netdev=rail,romfile=,mac=52:54:00:00:01:0$role")
 	else
 		machine+=(-nic none)
 	fi
@@ -79,7 +80,8 @@ plug_in() {
 		-chardev "stdio,id=output,signal=off"
 		-chardev "file,id=status,path=$name.status")
 	if two_guests; then
-		qemu+=(-netdev "stream,id=link,addr.type=unix,addr.path=$3")
+		qemu+=(-netdev "stream,id=link,addr.type=unix,addr.path=$3"
+			-netdev "stream,id=rail,addr.type=unix,addr.path=${3/,/-rail,}")
 	fi
 }
 

@@ -93,10 +93,10 @@ TEST_F(peer, hello_carries_identities_and_unknown_bits_are_ignored)
 	struct peer *peer;
 
 	offer.features = 0xf0000000;
-	memset(offer.reserved, 0xff, sizeof(offer.reserved));
+	offer.handle = UINT64_MAX;
 	set_text(xrep, XS_IDENTITY, "server");
 	peer = greet(variant->dials, xrep, offer, "client", &hello);
-	CHECK_EQ(peer->heard.offer.features, variant->dials ? 0 : RECEIPTS | MTU_ADVICE);
+	CHECK_EQ(peer->heard.offer.features, variant->dials ? 0 : RECEIPTS | MTU_ADVICE | NOTES);
 	CHECK(hello.len == 6 && !memcmp(hello.body, "server", 6));
 
 	peer_write_part(peer, "", 0, true);

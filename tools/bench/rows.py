@@ -89,6 +89,10 @@ def speed_targets():
     yield Target("rdma, 64 B `tpcall`", Run("kxs", "rdma", "tpcall"), roundtrip, 1.25)
     yield Target(f"rdma, 64 B round trip, busy polling for {BUSY_POLL_US} µs",
                  roundtrip._replace(options=f"-b {BUSY_POLL_US}", tag="polling"), roundtrip, 1.1)
+    for title, run in (("64 B stream", stream), ("64 B round trip", roundtrip),
+                       ("1 MiB stream", stream._replace(size=MIB))):
+        yield Target(f"rdma, {title}, with a session",
+                     run._replace(options="-r 30000", tag="session"), run, 1.05)
     yield from against(Run("kxs", "siw", "stream", 64 * KIB), "stream", ("verbs", 1.2))
     yield from against(Run("kxs", "siw", "stream", MIB), "stream", ("verbs", 1.15))
     for transport, limit in (("inproc", 0.8), ("tcp", 1.0)):

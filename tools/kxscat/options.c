@@ -41,6 +41,8 @@ static const char help[] =
 	"  --token TEXT            present this token when dialling\n"
 	"  --require-token TEXT    admit only peers that present this token\n"
 	"  --max-peers N           admit at most N peers at a time\n"
+	"  --session MS            lose nothing if an rdma:// connection breaks and is\n"
+	"                          back within MS; the peer needs it too\n"
 	"  --verbose               report events on standard error\n"
 	"  --help, --version\n"
 	"\n"
@@ -70,6 +72,7 @@ enum {
 	OPT_TOKEN,
 	OPT_REQUIRE_TOKEN,
 	OPT_MAX_PEERS,
+	OPT_SESSION,
 	OPT_TYPE		/* plus the socket type */
 };
 
@@ -86,6 +89,7 @@ static const struct option named_options[] = {
 	{ "token", required_argument, NULL, OPT_TOKEN },
 	{ "require-token", required_argument, NULL, OPT_REQUIRE_TOKEN },
 	{ "max-peers", required_argument, NULL, OPT_MAX_PEERS },
+	{ "session", required_argument, NULL, OPT_SESSION },
 	{ "raw", no_argument, NULL, OPT_RAW },
 	{ "zmtp", no_argument, NULL, OPT_ZMTP },
 	{ "verbose", no_argument, NULL, OPT_VERBOSE },
@@ -164,6 +168,9 @@ static void take_option(struct options *options, int code, const char *name, cha
 		break;
 	case OPT_MAX_PEERS:
 		options->max_peers = number_argument(name, value, 1, INT_MAX);
+		break;
+	case OPT_SESSION:
+		options->session = number_argument(name, value, 1, INT_MAX);
 		break;
 	case OPT_REFUSE:
 		options->refusal = bounded(name, value, KXS_REFUSAL_MAX);
@@ -286,6 +293,14 @@ static void check_admission(const struct options *options)
 		usage_error("--max-peers needs --bind");
 }
 
+static void check_session(const struct options *options)
+{
+	for (size_t i = 0; i < options->endpoint_count; i++)
+		if (has_scheme(options->endpoints[i].text, "rdma://"))
+			return;
+	usage_error("--session needs an rdma:// endpoint");
+}
+
 void options_parse(struct options *options, int argc, char **argv)
 {
 	*options = (struct options){
@@ -306,6 +321,8 @@ void options_parse(struct options *options, int argc, char **argv)
 		usage_error("name an endpoint with --bind or --connect");
 	check_against_type(options);
 	check_admission(options);
+	if (options->session)
+		check_session(options);
 
 	if (options->role->subscribes && !options->prefix_count)
 		options->prefixes[options->prefix_count++] = "";

@@ -34,6 +34,7 @@ struct options {
 	int timeout;
 	int survey_time;
 	int max_peers;
+	int session;
 	bool zmtp;
 	bool raw;
 	bool verbose;

@@ -55,6 +55,12 @@ static bool loses_messages(const struct kxs_reason *reason)
 	}
 }
 
+/* Messages were lost, or the protection that was asked for is lacking. */
+static bool is_always_told(const struct kxs_event *event)
+{
+	return event->type == KXS_EVENT_GAP || event->type == KXS_EVENT_NO_SESSION || event->unread;
+}
+
 void report_event(struct report *report, const struct kxs_event *event)
 {
 	char text[KXS_TEXT_MAX];
@@ -64,7 +70,7 @@ void report_event(struct report *report, const struct kxs_event *event)
 		report->broke_off = loses_messages(&event->reason);
 		report->last_loss = event->reason;
 	}
-	if (!report->options->verbose)
+	if (!report->options->verbose && !is_always_told(event))
 		return;
 	kxs_event_text(event, text, sizeof(text));
 	complain("%s", text);

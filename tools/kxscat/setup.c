@@ -70,6 +70,14 @@ static int set_options(void *socket, const struct options *options)
 	return 0;
 }
 
+static int set_newer_options(void *context, void *socket, const struct options *options)
+{
+	if (kxs_require(context, KXS_FEATURE_SESSIONS))
+		return options->session ? -1 : 0;
+	return set_int(socket, KXS_SESSION_TIMEOUT, options->session) ||
+	       (options->role->subscribes && set_int(socket, KXS_GAP_EVENTS, 1));
+}
+
 static bool picks_port(const char *endpoint)
 {
 	const char *port = strrchr(endpoint, ':');
@@ -97,7 +105,7 @@ void *setup_socket(void *context, const struct options *options)
 {
 	void *socket = xs_socket(context, options->type);
 	bool ready = socket && !(options->zmtp && kxs_require(context, KXS_FEATURE_ZEROMQ)) &&
-		     !set_options(socket, options);
+		     !set_options(socket, options) && !set_newer_options(context, socket, options);
 
 	if (!ready)
 		complain("cannot set up a socket: %s", xs_strerror(errno));

@@ -18,11 +18,13 @@
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN, EXIT_NOT_FOUND };
 
 static const char help[] =
-	"Usage: kxsrun [--rdma RANGE]... PROGRAM [ARGUMENT]...\n"
+	"Usage: kxsrun [--rdma RANGE]... [--session MS] PROGRAM [ARGUMENT]...\n"
 	"Run a ZeroMQ program on kxs's libzmq, where rdma:// works as tcp:// does.\n"
 	"\n"
 	"  --rdma RANGE   move tcp:// to RDMA for these addresses, such as 192.0.2.0/24.\n"
 	"                 Peers that cannot do RDMA still get TCP\n"
+	"  --session MS   lose nothing if an RDMA connection breaks and is back within\n"
+	"                 MS. The peer needs it too\n"
 	"  --help         show this text\n"
 	"  --version      show the version\n"
 	"\n"
@@ -62,6 +64,15 @@ static void add_ranges(const char *text)
 	prepend(RDMA_RANGES_VARIABLE, text, ',');
 }
 
+static void set_session(const char *text)
+{
+	char ms[16];
+
+	snprintf(ms, sizeof(ms), "%d", (int)number_argument("session", text, 1, INT_MAX));
+	if (setenv(SESSION_VARIABLE, ms, true))
+		fail(SESSION_VARIABLE);
+}
+
 /* A preloaded library's functions come first, even before those of a libzmq with another name. */
 static void preload(void)
 {
@@ -85,6 +96,7 @@ int main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "rdma", required_argument, NULL, 'r' },
+		{ "session", required_argument, NULL, 's' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{}
@@ -94,6 +106,8 @@ int main(int argc, char **argv)
 	while ((option = getopt_long(argc, argv, "+h", options, NULL)) >= 0) {
 		if (option == 'r')
 			add_ranges(optarg);
+		else if (option == 's')
+			set_session(optarg);
 		else if (option == 'h')
 			exit_with_text(help);
 		else if (option == 'V')

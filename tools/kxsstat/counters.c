@@ -34,6 +34,7 @@ const struct counter socket_counters[] = {
 	{ "refused_requests", COUNTER_TOTAL, "Requests turned away", SOCKET(refused) },
 	{ "lost_events", COUNTER_TOTAL, "Events lost to a full queue", SOCKET(events_lost) },
 	{ "in_doubt_messages", COUNTER_TOTAL, "Sent, but never confirmed", SOCKET(in_doubt) },
+	{ "missed_messages", COUNTER_TOTAL, "Dropped for it by publishers", SOCKET(missed) },
 	{ "memory_bytes", COUNTER_LEVEL, "Memory for queues and subscriptions", SOCKET(memory) },
 	{}
 };
@@ -49,6 +50,8 @@ const struct counter peer_counters[] = {
 	{ "send_credits", COUNTER_LEVEL, "Records that may still be sent", PEER(tx_credits) },
 	{ "receive_credits", COUNTER_LEVEL, "Records that the peer may send", PEER(rx_credits) },
 	{ "credit_stalls", COUNTER_TOTAL, "Times the credits ran out", PEER(credit_stalls) },
+	{ "kept_bytes", COUNTER_LEVEL, "Bytes that its session may resend", PEER(kept_bytes) },
+	{ "missed_messages", COUNTER_TOTAL, "Dropped by this publisher", PEER(missed) },
 	{}
 };
 

@@ -131,6 +131,16 @@ static void put_failure(const char *key, const struct kxs_endpoint_info *endpoin
 	end('}');
 }
 
+static void put_rail(const struct kxs_rail_info *rail)
+{
+	begin(NULL, '{');
+	put_address("address", &rail->addr);
+	put_string("state", kxs_name_of_rail_state(rail->state));
+	put_number("failures", rail->failures);
+	put_string("last_cause", kxs_cause_name(rail->cause));
+	end('}');
+}
+
 static void put_endpoint(const struct kxs_endpoint_info *endpoint)
 {
 	begin(NULL, '{');
@@ -141,6 +151,10 @@ static void put_endpoint(const struct kxs_endpoint_info *endpoint)
 	put_address("address", &endpoint->addr);
 	put_counters(endpoint_counters, endpoint);
 	put_failure("last_failure", endpoint);
+	begin("rails", '[');
+	for_each_rail(rail, endpoint)
+		put_rail(rail);
+	end(']');
 	end('}');
 }
 
@@ -155,6 +169,8 @@ static void put_peer(const struct peer *peer)
 	put_string("type", kxs_type_name(info->type));
 	put_address("address", &info->addr);
 	put_bool("on_rdma", info->on_rdma);
+	put_bool("session", info->session);
+	put_string("intake", kxs_name_of_intake(info->intake));
 	put_bytes("identity", "identity_hex", info->identity, info->identity_len);
 	put_counters(peer_counters, info);
 	put_traffic(&info->traffic, &peer->rates);

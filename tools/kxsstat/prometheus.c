@@ -132,6 +132,35 @@ static void print_endpoints(const struct snapshot *snapshot, const struct counte
 	}
 }
 
+static void print_rail(const struct metric *metric, const struct socket *socket,
+		       const struct kxs_endpoint_info *endpoint, const struct kxs_rail_info *rail)
+{
+	char address[KXS_TEXT_MAX], index[12];
+
+	kxs_addr_text(&rail->addr, address, sizeof(address));
+	snprintf(index, sizeof(index), "%d", (int)(rail - endpoint->rails));
+	begin_endpoint_sample(metric, socket, endpoint);
+	add_label("rail", index);
+	add_label("address", address);
+	add_label("state", kxs_name_of_rail_state(rail->state));
+	end_sample(1);
+}
+
+static void print_rails(const struct snapshot *snapshot)
+{
+	static const struct counter state = {
+		.name = "rail_info", COUNTER_LEVEL, "Each rail's address and state, as labels"
+	};
+	struct metric metric = declare("endpoint", &state);
+
+	for_each_socket(socket, snapshot) {
+		for_each_endpoint(endpoint, socket) {
+			for_each_rail(rail, endpoint)
+				print_rail(&metric, socket, endpoint, rail);
+		}
+	}
+}
+
 void print_prometheus(const struct snapshot *snapshot)
 {
 	static const struct counter state = {
@@ -144,6 +173,7 @@ void print_prometheus(const struct snapshot *snapshot)
 	print_endpoints(snapshot, &state, end_with_state);
 	for (const struct counter *counter = endpoint_counters; counter->name; counter++)
 		print_endpoints(snapshot, counter, end_with_counter);
+	print_rails(snapshot);
 	print_peers(snapshot, peer_counters, 0);
 	print_peers(snapshot, traffic_counters, offsetof(struct kxs_peer_info, traffic));
 }

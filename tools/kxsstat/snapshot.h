@@ -47,6 +47,7 @@ struct snapshot {
 	for (__auto_type item = (array); (size_t)((item) - (array)) < (count); (item)++)
 #define for_each_socket(item, all)	for_each(item, (all)->sockets, (all)->socket_count)
 #define for_each_endpoint(item, of)	for_each(item, (of)->endpoints, (of)->endpoint_count)
+#define for_each_rail(item, of)		for_each(item, &(of)->rails[0], (of)->nr_rails)
 #define for_each_peer(item, of)		for_each(item, (of)->peers, (of)->peer_count)
 #define for_each_peer_at(item, of, endpoint) \
 	for (__auto_type item = (of)->first_peers[(endpoint) - (of)->endpoints]; item; \

@@ -94,6 +94,8 @@ static void put_traffic(struct table *table, const struct kxs_traffic *traffic,
 
 static const char *state_of(const struct kxs_endpoint_info *endpoint, const struct peer *peer)
 {
+	if (peer && peer->info.state == KXS_PEER_CONNECTED && peer->info.intake)
+		return kxs_name_of_intake(peer->info.intake);
 	if (peer && (!endpoint || peer->info.state != KXS_PEER_AWAITED))
 		return kxs_name_of_peer_state(peer->info.state);
 	return endpoint ? kxs_name_of_endpoint_state(endpoint->state) : "unused";
@@ -113,6 +115,7 @@ static void note_peer(const struct kxs_peer_info *peer)
 	printf(NOTE "peer %u: type:%s", peer->id, kxs_type_name(peer->type));
 	note_counters(traffic_counters, &peer->traffic);
 	note_counters(peer_counters, peer);
+	printf(" session:%u", peer->session);
 	printf(" identity:\"%s\"\n", identity);
 }
 
@@ -194,6 +197,22 @@ static void note_failure(const struct table *table, const struct kxs_endpoint_in
 	printf(": %s\n", text);
 }
 
+static void note_rails(const struct table *table, const struct kxs_endpoint_info *endpoint)
+{
+	char text[KXS_TEXT_MAX];
+
+	if (table->measuring)
+		return;
+	for_each_rail(rail, endpoint) {
+		kxs_addr_text(&rail->addr, text, sizeof(text));
+		printf(NOTE "rail %s: %s", text, kxs_name_of_rail_state(rail->state));
+		if (rail->failures)
+			printf("; last failure of %u: %s", rail->failures,
+			       kxs_cause_name(rail->cause));
+		putchar('\n');
+	}
+}
+
 static void put_endpoint(struct table *table, const struct socket *socket,
 			 const struct kxs_endpoint_info *endpoint)
 {
@@ -209,6 +228,7 @@ static void put_endpoint(struct table *table, const struct socket *socket,
 	}
 	if (!has_row)
 		put_row(table, socket, endpoint, NULL);
+	note_rails(table, endpoint);
 	if (!endpoint->bound)
 		note_failure(table, endpoint);
 }
@@ -226,6 +246,9 @@ static void note_socket(const struct table *table, const struct socket *socket)
 	if (info->in_doubt)
 		printf(NOTE "socket %u has %" PRIu64 " in doubt: sent, but never confirmed\n",
 		       info->id, (uint64_t)info->in_doubt);
+	if (info->missed)
+		printf(NOTE "socket %u has missed %" PRIu64 ", which its publishers dropped\n",
+		       info->id, (uint64_t)info->missed);
 	if (table->extended) {
 		printf(NOTE "socket %u: uid:%u", info->id, info->uid);
 		note_counters(traffic_counters, &info->traffic);

@@ -77,20 +77,32 @@ bool kxs_rdma_is_local(struct net *net, const struct sockaddr_storage *addr)
 	return !rdma_translate_ip((const struct sockaddr *)addr, &dev_addr);
 }
 
-int kxs_rdma_open(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
-		  enum kxs_cause *cause)
+static int check_path(const struct kxs_endpoint *ep, const struct kxs_path *path,
+		      enum kxs_cause *cause)
 {
-	const struct kxs_addr *addr = &ep->addr;
+	const struct kxs_addr *addr = &path->addr;
 	bool named = ep->flags & KXS_ENDPOINT_LOOKUP;
 
-	if ((!named && !addr->family) || (!ep->bound && !addr->port) || ep->source.port)
+	if ((!named && !addr->family) || (!ep->bound && !addr->port) || path->source.port)
 		return -EINVAL;
 	/* rdma_cm takes a bind to loopback for a wildcard, open to the whole fabric. */
-	if (kxs_rdma_addr_is_loopback(addr) || kxs_rdma_addr_is_loopback(&ep->source) ||
+	if (kxs_rdma_addr_is_loopback(addr) || kxs_rdma_addr_is_loopback(&path->source) ||
 	    (!ep->bound && !named && kxs_rdma_addr_is_any(addr))) {
 		*cause = KXS_CAUSE_LOOPBACK;
 		return -EADDRNOTAVAIL;
 	}
+	return 0;
+}
+
+int kxs_rdma_open(struct kxs_endpoint *ep, const struct kxs_endpoint_args *args,
+		  enum kxs_cause *cause)
+{
+	int i, err = check_path(ep, &(struct kxs_path){ ep->addr, ep->source }, cause);
+
+	for (i = 0; i < ARRAY_SIZE(args->more_paths) && args->more_paths[i].addr.family; i++)
+		err = err ?: check_path(ep, &args->more_paths[i], cause);
+	if (err)
+		return err;
 	if (!kxs_rdma_any_device()) {
 		*cause = KXS_CAUSE_NO_DEVICE;
 		return -ENODEV;

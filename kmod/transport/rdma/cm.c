@@ -73,10 +73,11 @@ static void rejected(struct kxs_rdma_conn *conn, struct rdma_cm_event *event)
 	kxs_link_end(&conn->link, &reason);
 }
 
-u32 kxs_rdma_features(const struct kxs_socket *sock)
+u32 kxs_rdma_features(const struct kxs_endpoint *ep)
 {
 	return KXS_WIRE_FEATURES &
-	       ~(READ_ONCE(sock->options.any_identity) ? 0 : KXS_WIRE_ANY_IDENTITY);
+	       ~(READ_ONCE(ep->sock->options.any_identity) ? 0 : KXS_WIRE_ANY_IDENTITY) &
+	       ~(ep->options.session_timeout ? 0 : KXS_WIRE_SESSIONS);
 }
 
 /* A peer without the feature gets no identity that starts with a zero. */
@@ -112,7 +113,7 @@ static bool take_accept(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 
 	reason.cause = kxs_wire_read_offer(param->private_data, param->private_data_len, &offer);
 	link->peer.type = offer.type;
-	conn->features = offer.features;
+	conn->features = offer.features & kxs_rdma_features(link->ep);
 	if (reason.cause == KXS_CAUSE_BAD_MAGIC)
 		kxs_wire_read_foreign(param->private_data, param->private_data_len, &reason);
 	else if (!reason.cause && !kxs_socket_talks_to(link->sock, offer.type))
@@ -134,6 +135,8 @@ static void established(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 		return;
 	conn->phase = KXS_RDMA_ESTABLISHED;
 	conn->link.announces = conn->features & KXS_WIRE_RECEIPTS;
+	conn->link.has_notes = conn->features & KXS_WIRE_NOTES;
+	conn->link.has_sessions = conn->features & KXS_WIRE_SESSIONS;
 	conn->last_heard = jiffies;
 	kxs_rdma_throttle_leave(conn);
 	kxs_quirk_follow_hello(conn);
@@ -259,9 +262,9 @@ static int resolve(struct kxs_rdma_conn *conn)
 	if (ep->options.tos >= 0)
 		rdma_set_service_type(id, ep->options.tos);
 	rdma_set_ack_timeout(id, ACK_TIMEOUT);
-	kxs_rdma_sockaddr(&ep->source, &from);
+	kxs_rdma_sockaddr(&conn->link.source, &from);
 	kxs_rdma_sockaddr(peer, &to);
-	return rdma_resolve_addr(id, ep->source.family ? (struct sockaddr *)&from : NULL,
+	return rdma_resolve_addr(id, conn->link.source.family ? (struct sockaddr *)&from : NULL,
 				 (struct sockaddr *)&to, kxs_quirk_next_resolve_ms(conn));
 }
 
@@ -285,8 +288,7 @@ static int send_offer(struct kxs_rdma_conn *conn,
 	struct kxs_offer offer = {
 		.type = conn->link.sock->type,
 		.credits = KXS_SMALL_WINDOW,
-		.features = conn->link.incoming ? conn->features :
-						  kxs_rdma_features(conn->link.sock),
+		.features = conn->link.incoming ? conn->features : kxs_rdma_features(conn->link.ep),
 		.buffer_size = KXS_SMALL_BUFFER,
 	};
 	struct kxs_wire_offer wire;
@@ -299,6 +301,8 @@ static int send_offer(struct kxs_rdma_conn *conn,
 	};
 
 	if (!conn->link.incoming) {
+		offer.handle = conn->link.handle;
+		offer.resumes = conn->link.role != KXS_ROLE_NEW;
 		offer.token_len = token->len;
 		memcpy(offer.token, token->bytes, sizeof(offer.token));
 	}

@@ -80,16 +80,20 @@ static void rdma_kick(struct kxs_link *link)
 /* An idle queue pair never notices that its peer has died, so ask. */
 static unsigned long rdma_tick(struct kxs_link *link)
 {
-	const struct kxs_endpoint_options *options = &link->ep->options;
-	unsigned long interval = msecs_to_jiffies(options->heartbeat_ivl), now = jiffies, next;
+	const struct kxs_heartbeat heartbeat = kxs_link_heartbeat(link);
+	unsigned long interval = heartbeat.interval, now = jiffies, next;
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
 
 	kxs_rdma_window_tick(conn);
+	if (conn->acked != conn->taken) {
+		conn->answer_due = true;
+		kxs_link_wake(link);
+	}
 	if (!interval)
 		return LONGEST_TICK;
 	if (!conn->probing && time_after_eq(now, conn->last_heard + interval)) {
 		conn->probing = true;
-		conn->probe_deadline = now + msecs_to_jiffies(options->heartbeat_timeout) + 1;
+		conn->probe_deadline = now + heartbeat.timeout + 1;
 		conn->ping_due = true;
 		kxs_link_wake(link);
 	}

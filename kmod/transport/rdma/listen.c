@@ -38,7 +38,10 @@ static int take_request(struct kxs_endpoint *ep, struct rdma_cm_id *id,
 	if ((offer.features & KXS_WIRE_MTU_ADVICE) &&
 	    kxs_path_exceeds_port(kxs_rdma_path_mtu(id), kxs_rdma_port_mtu(id)))
 		kxs_rdma_mtu_reason(id, &request.advice);
-	offer.features &= kxs_rdma_features(ep->sock);
+	offer.features &= kxs_rdma_features(ep);
+	request.has_sessions = offer.features & KXS_WIRE_SESSIONS;
+	request.resumes = request.has_sessions && offer.resumes;
+	request.handle = offer.handle;
 	kxs_rdma_check_identity(ep, &offer, &request.advice);
 	request.type = offer.type;
 	request.token.len = offer.token_len;

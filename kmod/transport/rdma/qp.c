@@ -124,7 +124,7 @@ void kxs_rdma_mtu_reason(const struct rdma_cm_id *id, struct kxs_reason *reason)
 /* Under the socket's lock, before a connect. */
 void kxs_rdma_adopt_mtu(struct kxs_rdma_conn *conn)
 {
-	const struct kxs_reason *last = &conn->link.ep->last_failure;
+	const struct kxs_reason *last = kxs_link_last_failure(&conn->link);
 
 	if (last->cause == KXS_CAUSE_MTU && last->code < kxs_rdma_path_mtu(conn->id))
 		conn->id->route.path_rec->mtu = ib_mtu_int_to_enum(last->code);

@@ -72,7 +72,12 @@ struct kxs_rdma_conn {
 	u32 first_credit;
 	u32 credits;
 
+	/* With a session: DATA records that the pipe has taken, and as the peer knows it. */
+	u8 taken;
+	u8 acked;
+
 	bool got_first;		/* some record has arrived */
+	bool stands_by;		/* so the peer greets once more */
 	bool got_fin;
 	bool ping_due;
 	bool answer_due;	/* a PING, or a flush, wants a signalled record */
@@ -133,7 +138,7 @@ void kxs_rdma_throttle_leave(struct kxs_rdma_conn *conn);
 
 /* cm.c; the last needs the lock. */
 int kxs_rdma_cm_handler(struct rdma_cm_id *id, struct rdma_cm_event *event);
-u32 kxs_rdma_features(const struct kxs_socket *sock);
+u32 kxs_rdma_features(const struct kxs_endpoint *ep);
 bool kxs_rdma_hides_identity(const struct kxs_endpoint *ep, u32 features);
 void kxs_rdma_check_identity(const struct kxs_endpoint *ep, const struct kxs_offer *offer,
 			     struct kxs_reason *reason);
@@ -169,6 +174,7 @@ bool kxs_rdma_rx_process(struct kxs_rdma_conn *conn);
 int kxs_rdma_tx_create(struct kxs_rdma_conn *conn);
 void kxs_rdma_tx_destroy(struct kxs_rdma_conn *conn);
 bool kxs_rdma_add_credits(struct kxs_rdma_conn *conn, u32 count, u32 buffer_size);
+bool kxs_rdma_take_ack(struct kxs_rdma_conn *conn, u8 acked);
 void kxs_rdma_transmit(struct kxs_rdma_conn *conn);
 void kxs_rdma_inquire(struct kxs_link *link);
 

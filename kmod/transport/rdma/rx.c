@@ -6,12 +6,28 @@
 
 #include "transport/rdma/window.h"
 
+/* An acknowledgment waits this long for a record that could carry it. */
+#define ACK_DELAY	msecs_to_jiffies(20)
+
 static void take_hello(struct kxs_rdma_conn *conn, const struct kxs_span *body)
 {
-	struct kxs_identity identity = { .len = body->len };
+	u32 skip = conn->link.has_sessions ? sizeof(struct kxs_wire_session) : 0;
+	struct kxs_identity identity = { .len = body->len - skip };
+	struct kxs_hello hello = {};
 
-	memcpy(identity.bytes, body->data, identity.len);
-	kxs_link_up(&conn->link, &identity);
+	if (skip)
+		kxs_wire_read_session(body->data, &hello);
+	conn->stands_by = hello.standby;
+	memcpy(identity.bytes, body->data + skip, identity.len);
+	kxs_link_up(&conn->link, &identity, skip ? &hello : NULL);
+}
+
+static void take_note(struct kxs_rdma_conn *conn, const struct kxs_span *body)
+{
+	struct kxs_note note;
+
+	kxs_wire_read_note(body->data, &note);
+	kxs_link_take_note(&conn->link, &note);
 }
 
 /* The host's acknowledgment does not show that the peer's socket took a message. This does. */
@@ -53,8 +69,10 @@ static void take_control(struct kxs_rdma_conn *conn, const struct kxs_rdma_buffe
 		.len = buffer->len - buffer->at,
 	};
 
-	if (buffer->type == KXS_RECORD_HELLO)
+	if (buffer->type == KXS_RECORD_HELLO || buffer->type == KXS_RECORD_SESSION)
 		take_hello(conn, &body);
+	else if (buffer->type == KXS_RECORD_NOTE)
+		take_note(conn, &body);
 	else if (buffer->type == KXS_RECORD_FIN)
 		take_fin(conn, &body, false);
 	else if (!take_receipt(conn, &body))
@@ -63,6 +81,15 @@ static void take_control(struct kxs_rdma_conn *conn, const struct kxs_rdma_buffe
 		take_fin(conn, &body, true);
 	else
 		kxs_link_peer_closed(&conn->link);
+}
+
+/* Only what the pipe has kept is acknowledged. */
+static void owe_ack(struct kxs_rdma_conn *conn)
+{
+	struct kxs_link *link = &conn->link;
+
+	if (link->state == KXS_LINK_UP && !link->discards && conn->taken++ == conn->acked)
+		timer_reduce(&link->timer, jiffies + ACK_DELAY);
 }
 
 /* Returns false if the rest must wait for memory. */
@@ -86,6 +113,8 @@ static bool take_data(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer
 		if (span.len)
 			return false;
 	}
+	if (link->has_sessions)
+		owe_ack(conn);
 	return true;
 }
 
@@ -107,6 +136,29 @@ bool kxs_rdma_rx_process(struct kxs_rdma_conn *conn)
 	return true;
 }
 
+static bool is_in_turn(struct kxs_rdma_conn *conn, enum kxs_record_type type, bool first)
+{
+	bool greets = first || conn->stands_by;
+
+	switch (type) {
+	case KXS_RECORD_HELLO:
+		return first && !(conn->features & KXS_WIRE_SESSIONS);
+	case KXS_RECORD_SESSION:
+		conn->stands_by = false;
+		return greets && (conn->features & KXS_WIRE_SESSIONS);
+	case KXS_RECORD_FIN:
+	case KXS_RECORD_LAST:
+		return true;
+	case KXS_RECORD_NOTE:
+		return !greets && (conn->features & KXS_WIRE_NOTES);
+	case KXS_RECORD_CREDIT:
+	case KXS_RECORD_PING:
+		return !first;
+	default:
+		return !greets;
+	}
+}
+
 /* Acts on all that cannot wait its turn. Returns false if the peer broke the rules. */
 static bool take_header(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer, u32 len)
 {
@@ -122,8 +174,8 @@ static bool take_header(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buff
 	kxs_rdma_buffer_sync(conn, buffer, true);
 	if (!kxs_wire_read_record(buffer->chunks[0]->start, len, &record))
 		return false;
-	if (record.type == KXS_RECORD_HELLO ? !first :
-	    first && record.type != KXS_RECORD_FIN && record.type != KXS_RECORD_LAST)
+	if (!is_in_turn(conn, record.type, first) ||
+	    (conn->link.has_sessions && !kxs_rdma_take_ack(conn, record.acked)))
 		return false;
 	buffer->type = record.type;
 	buffer->at = sizeof(struct kxs_wire_record);

@@ -15,10 +15,18 @@
 #define SIGNAL_RECORDS	16
 #define SIGNAL_BYTES	SZ_64K
 
-/* The device reads this. HELLO, CLOSING and FIN are sent once each. */
+#define NOTES		2
+
+struct greeting {
+	struct kxs_wire_session session;
+	u8 identity[KXS_IDENTITY_MAX + 1];
+};
+
+/* The device reads this. CLOSING and FIN are sent once, and a greeting only after an answer. */
 struct send_area {
 	struct kxs_wire_record headers[SLOTS];
-	u8 identity[KXS_IDENTITY_MAX + 1];
+	struct greeting greeting;
+	struct kxs_wire_note notes[NOTES];
 	__le32 closing;
 	struct kxs_wire_receipt fin;
 };
@@ -39,7 +47,15 @@ struct kxs_rdma_tx {
 	u32 signalled_head;	/* head after the last signalled record */
 	u32 data_head;		/* and after the last DATA */
 	u32 fin_head;
+	u32 inquired_head;	/* data_head, when it last asked for an acknowledgment */
+	u32 note_heads[NOTES];
+	u32 notes;
 	u32 unsignalled_bytes;
+	/* With a session: DATA records, and the bytes of those that are not acknowledged. */
+	u8 data_sent;
+	u8 data_acked;
+	u32 data_lens[KXS_WIRE_UNACKED_MAX];
+	bool sent_standby;
 	bool sent_hello;
 	bool sent_closing;
 	bool sent_fin;
@@ -85,7 +101,9 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 			slot = &tx->slots[tx->tail++ % SLOTS];
 			release(slot);
 		}
-		kxs_link_confirm(&conn->link, last->taken);
+		/* A card acknowledges before its socket has the data. A session needs more. */
+		if (!conn->link.has_sessions)
+			kxs_link_confirm(&conn->link, last->taken);
 		kxs_link_wake(&conn->link);
 	} else {
 		kxs_rdma_completion_failed(conn, wc->status);
@@ -105,6 +123,21 @@ bool kxs_rdma_add_credits(struct kxs_rdma_conn *conn, u32 count, u32 buffer_size
 		return false;
 	for (; count; count--, conn->credits++)
 		*credit_size(conn, conn->credits) = size;
+	return true;
+}
+
+/* Returns false if it is for more than was sent. */
+bool kxs_rdma_take_ack(struct kxs_rdma_conn *conn, u8 acked)
+{
+	struct kxs_rdma_tx *tx = conn->tx;
+	u32 bytes = 0;
+
+	if ((u8)(acked - tx->data_acked) > (u8)(tx->data_sent - tx->data_acked))
+		return false;
+	while (tx->data_acked != acked)
+		bytes += tx->data_lens[tx->data_acked++ % KXS_WIRE_UNACKED_MAX];
+	if (bytes)
+		kxs_link_acknowledge(&conn->link, bytes);
 	return true;
 }
 
@@ -182,6 +215,8 @@ static struct ib_send_wr *begin(struct kxs_rdma_conn *conn, struct chain *chain,
 	};
 	add_from_area(conn, wr, header, HEADER_BYTES);
 	header->type = type;
+	header->acked = conn->taken;
+	conn->acked = conn->taken;
 	kxs_rdma_give_credits(conn->window, header);
 	return wr;
 }
@@ -257,23 +292,27 @@ static void add_data(struct kxs_rdma_conn *conn, struct chain *chain)
 		add_entry(conn, wr, span.data, span.len);
 		len += span.len;
 	} while (len < room && wr->num_sge <= conn->max_send_spans &&
-		 kxs_link_has_output(&conn->link) && kxs_may_work(conn->link.sock));
+		 kxs_link_can_take(&conn->link) && kxs_may_work(conn->link.sock));
 	finish_record(conn, chain, len, HEADER_BYTES + len >= conn->tx->signal_from);
 	conn->tx->data_head = conn->tx->head;
+	if (conn->link.has_sessions)
+		conn->tx->data_lens[conn->tx->data_sent++ % KXS_WIRE_UNACKED_MAX] = len;
 }
 
 static void send_data(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	struct kxs_link *link = &conn->link;
 
-	while (kxs_link_has_output(link) && can_post(conn)) {
+	while (kxs_link_can_take(link) && can_post(conn)) {
 		bool was_stalled = conn->tx->stalled;
 
 		if (!kxs_may_work(link->sock)) {
 			kxs_link_wake(link);
 			break;
 		}
-		conn->tx->stalled = conn->credits <= KXS_WIRE_RESERVE;
+		conn->tx->stalled = conn->credits <= KXS_WIRE_RESERVE ||
+				    (u8)(conn->tx->data_sent - conn->tx->data_acked) ==
+				    KXS_WIRE_UNACKED_MAX;
 		if (!conn->tx->stalled) {
 			add_data(conn, chain);
 			continue;
@@ -289,17 +328,62 @@ static void send_data(struct kxs_rdma_conn *conn, struct chain *chain)
 static void send_hello(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	const struct kxs_identity *identity = &conn->link.ep->options.identity;
+	u32 len = kxs_rdma_hides_identity(conn->link.ep, conn->features) ? 0 : identity->len;
+	struct greeting *place = &conn->tx->area->greeting, greeting;
+	struct kxs_hello hello;
 
-	conn->tx->sent_hello = true;
-	add_control(conn, chain, KXS_RECORD_HELLO, conn->tx->area->identity, identity->bytes,
-		    kxs_rdma_hides_identity(conn->link.ep, conn->features) ? 0 : identity->len);
+	conn->tx->sent_standby = conn->link.role == KXS_ROLE_STANDBY;
+	conn->tx->sent_hello = !conn->tx->sent_standby;
+	if (!conn->link.has_sessions) {
+		add_control(conn, chain, KXS_RECORD_HELLO, place, identity->bytes, len);
+		return;
+	}
+	kxs_link_hello(&conn->link, &hello);
+	kxs_wire_write_session(&greeting.session, &hello);
+	memcpy(greeting.identity, identity->bytes, len);
+	add_control(conn, chain, KXS_RECORD_SESSION, place, &greeting,
+		    sizeof(greeting.session) + len);
 }
 
-/* The FIN is stuck behind the output, but the peer must know now that nobody reads. */
+/* Returns false while it must wait. A standby greets again when it takes over. */
+static noinline bool greet(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	if (conn->tx->sent_standby && conn->link.role == KXS_ROLE_STANDBY)
+		return true;
+	/* The listener answers once it has taken the dialler's HELLO. */
+	if (conn->link.state == KXS_LINK_ADMITTED || !can_post_control(conn))
+		return false;
+	send_hello(conn, chain);
+	return true;
+}
+
+static noinline void send_notes(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	struct kxs_rdma_tx *tx = conn->tx;
+	struct kxs_wire_note wire;
+	struct kxs_note note;
+
+	while (completed(tx, tx->note_heads[tx->notes % NOTES]) && can_post_control(conn) &&
+	       kxs_link_next_note(&conn->link, &note)) {
+		kxs_wire_write_note(&wire, &note);
+		add_control(conn, chain, KXS_RECORD_NOTE, &tx->area->notes[tx->notes % NOTES],
+			    &wire, sizeof(wire));
+		tx->note_heads[tx->notes++ % NOTES] = tx->head;
+	}
+}
+
+/*
+ * The FIN is stuck behind the output, but the peer must know now that nobody reads. With a session
+ * it would otherwise wait for acknowledgments that never come.
+ */
 static bool closing_due(const struct kxs_rdma_conn *conn)
 {
-	return conn->link.sock->closed && conn->link.announces && !conn->tx->sent_closing &&
-	       kxs_link_has_output(&conn->link);
+	const struct kxs_link *link = &conn->link;
+
+	if (link->has_sessions)
+		return link->pipe && kxs_link_ignores_input(link) && !conn->tx->sent_closing;
+	return link->sock->closed && link->announces && !conn->tx->sent_closing &&
+	       kxs_link_has_output(link);
 }
 
 static void send_closing(struct kxs_rdma_conn *conn, struct chain *chain)
@@ -319,7 +403,7 @@ static void send_fin(struct kxs_rdma_conn *conn, struct chain *chain)
 	void *place = &conn->tx->area->fin;
 	size_t len = 0;
 
-	if (!conn->got_fin && reason.cause != KXS_CAUSE_CLOSED &&
+	if (!conn->got_fin && (reason.cause != KXS_CAUSE_CLOSED || reason.retry_ms) &&
 	    (reason.cause != KXS_CAUSE_EXITED || link->announces))
 		len = kxs_wire_write_refusal(&receipt.refusal, &reason, link->sock->type);
 	conn->tx->sent_fin = true;
@@ -346,16 +430,17 @@ static void add_records(struct kxs_rdma_conn *conn, struct chain *chain)
 	struct kxs_link *link = &conn->link;
 	struct kxs_rdma_tx *tx = conn->tx;
 
-	if (unlikely(!tx->sent_hello && !tx->sent_fin) && link->state != KXS_LINK_LEAVING) {
-		/* The listener answers once it has taken the dialler's HELLO. */
-		if (link->state == KXS_LINK_ADMITTED || !can_post_control(conn))
-			return;
-		send_hello(conn, chain);
-	}
+	if (unlikely(!tx->sent_hello && !tx->sent_fin) && link->state != KXS_LINK_LEAVING &&
+	    !greet(conn, chain))
+		return;
 	if (likely(!tx->sent_fin)) {
+		if (unlikely(link->note_due))
+			send_notes(conn, chain);
 		send_data(conn, chain);
+		if (link->has_sessions && kxs_link_wants_ack(link))
+			kxs_rdma_inquire(link);
 		if (unlikely(link->state == KXS_LINK_LEAVING || kxs_link_finished(link))) {
-			if (can_post_control(conn))
+			if (can_post_control(conn) && !link->note_due)
 				send_fin(conn, chain);
 		} else if (unlikely(closing_due(conn)) && can_post_control(conn)) {
 			send_closing(conn, chain);
@@ -380,13 +465,19 @@ void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
 		post_chain(conn, &chain);
 }
 
-/* Any signalled record confirms all before it. */
+/* Any signalled record confirms all before it; but a session needs an answer. */
 void kxs_rdma_inquire(struct kxs_link *link)
 {
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
 	struct kxs_rdma_tx *tx = conn->tx;
 
-	if ((s32)(tx->data_head - tx->signalled_head) > 0 && !conn->answer_due) {
+	if (link->has_sessions) {
+		if (tx->inquired_head == tx->data_head)
+			return;
+		tx->inquired_head = tx->data_head;
+		conn->ping_due = true;
+		kxs_link_wake(link);
+	} else if ((s32)(tx->data_head - tx->signalled_head) > 0 && !conn->answer_due) {
 		conn->answer_due = true;
 		kxs_link_wake(link);
 	}

@@ -25,8 +25,9 @@ void kxs_wire_write_offer(struct kxs_wire_offer *wire, const struct kxs_offer *o
 		.type = offer->type,
 		.credits = offer->credits,
 		.token_len = offer->token_len,
-		.features = cpu_to_le32(offer->features),
+		.features = cpu_to_le32(offer->features | (offer->resumes ? KXS_WIRE_RESUMES : 0)),
 		.buffer_size = cpu_to_le32(offer->buffer_size),
+		.handle = cpu_to_le64(offer->handle),
 	};
 	memcpy(wire->magic, OFFER_MAGIC, sizeof(wire->magic));
 	memcpy(wire->token, offer->token, sizeof(wire->token));
@@ -50,6 +51,13 @@ enum kxs_cause kxs_wire_read_offer(const void *data, size_t len, struct kxs_offe
 	offer->type = wire.type;
 	offer->credits = wire.credits;
 	offer->features = le32_to_cpu(wire.features) & KXS_WIRE_FEATURES;
+	/* Sessions build on these two. */
+	if (~offer->features & (KXS_WIRE_RECEIPTS | KXS_WIRE_NOTES))
+		offer->features &= ~KXS_WIRE_SESSIONS;
+	if (offer->features & KXS_WIRE_SESSIONS) {
+		offer->handle = le64_to_cpu(wire.handle);
+		offer->resumes = le32_to_cpu(wire.features) & KXS_WIRE_RESUMES;
+	}
 	offer->buffer_size = le32_to_cpu(wire.buffer_size);
 	offer->token_len = wire.token_len;
 	memcpy(offer->token, wire.token, wire.token_len);
@@ -137,6 +145,7 @@ bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *recor
 	memcpy(&wire, data, sizeof(wire));
 	len -= sizeof(wire);
 	record->type = wire.type;
+	record->acked = wire.acked;
 	record->credits = le16_to_cpu(wire.credits);
 	record->buffer_size = le32_to_cpu(wire.buffer_size);
 	if (record->credits &&
@@ -156,6 +165,52 @@ bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *recor
 		return len == sizeof(__le32);
 	case KXS_RECORD_LAST:
 		return len >= sizeof(__le32) && len <= sizeof(struct kxs_wire_receipt);
+	case KXS_RECORD_NOTE:
+		return len == sizeof(struct kxs_wire_note);
+	case KXS_RECORD_SESSION:
+		return len - sizeof(struct kxs_wire_session) <= KXS_IDENTITY_MAX;
 	}
 	return false;
+}
+
+void kxs_wire_write_note(struct kxs_wire_note *wire, const struct kxs_note *note)
+{
+	*wire = (struct kxs_wire_note){
+		.kind = cpu_to_le32(note->kind),
+		.value = cpu_to_le64(note->value),
+		.detail = cpu_to_le64(note->detail),
+	};
+}
+
+void kxs_wire_read_note(const void *data, struct kxs_note *note)
+{
+	struct kxs_wire_note wire;
+
+	memcpy(&wire, data, sizeof(wire));
+	*note = (struct kxs_note){
+		le32_to_cpu(wire.kind), le64_to_cpu(wire.value), le64_to_cpu(wire.detail),
+	};
+}
+
+void kxs_wire_write_session(struct kxs_wire_session *wire, const struct kxs_hello *hello)
+{
+	*wire = (struct kxs_wire_session){
+		.handle = cpu_to_le64(hello->key.handle),
+		.offset = cpu_to_le64(hello->offset),
+		.flags = cpu_to_le32(hello->standby ? KXS_WIRE_STANDBY : 0),
+	};
+	memcpy(wire->secret, hello->key.secret, sizeof(wire->secret));
+}
+
+void kxs_wire_read_session(const void *data, struct kxs_hello *hello)
+{
+	struct kxs_wire_session wire;
+
+	memcpy(&wire, data, sizeof(wire));
+	*hello = (struct kxs_hello){
+		.key.handle = le64_to_cpu(wire.handle),
+		.offset = le64_to_cpu(wire.offset),
+		.standby = le32_to_cpu(wire.flags) & KXS_WIRE_STANDBY,
+	};
+	memcpy(hello->key.secret, wire.secret, sizeof(hello->key.secret));
 }

@@ -3,6 +3,7 @@
 #ifndef KXS_WIRE_H
 #define KXS_WIRE_H
 
+#include "core/note.h"
 #include "pure.h"
 #include "uapi/kxs.h"
 
@@ -11,10 +12,16 @@
 #define KXS_WIRE_CREDITS_MAX	64
 #define KXS_WIRE_BUFFER_MIN	512
 
+#define KXS_WIRE_SESSIONS	0x02	/* SESSION in place of HELLO, and acknowledgments */
 #define KXS_WIRE_RECEIPTS	0x08	/* CLOSING, LAST and the cause "exited" */
 #define KXS_WIRE_MTU_ADVICE	0x10	/* the cause "mtu" */
 #define KXS_WIRE_ANY_IDENTITY	0x20	/* an identity may start with a zero byte */
-#define KXS_WIRE_FEATURES	(KXS_WIRE_RECEIPTS | KXS_WIRE_MTU_ADVICE | KXS_WIRE_ANY_IDENTITY)
+#define KXS_WIRE_NOTES		0x40	/* NOTE */
+#define KXS_WIRE_FEATURES	(KXS_WIRE_SESSIONS | KXS_WIRE_RECEIPTS | KXS_WIRE_MTU_ADVICE | \
+				 KXS_WIRE_ANY_IDENTITY | KXS_WIRE_NOTES)
+#define KXS_WIRE_RESUMES	0x80	/* no feature: the dialler's session has begun */
+
+#define KXS_WIRE_UNACKED_MAX	64	/* DATA records of a session */
 
 struct kxs_wire_offer {
 	u8 magic[4];
@@ -24,7 +31,7 @@ struct kxs_wire_offer {
 	u8 token_len;
 	__le32 features;
 	__le32 buffer_size;
-	u8 reserved[8];
+	__le64 handle;			/* of the dialler's session */
 	u8 token[KXS_TOKEN_MAX];	/* not in an accept */
 };
 
@@ -50,6 +57,26 @@ enum kxs_record_type {
 	KXS_RECORD_FIN,
 	KXS_RECORD_CLOSING,
 	KXS_RECORD_LAST,
+	KXS_RECORD_NOTE,
+	KXS_RECORD_SESSION,
+};
+
+struct kxs_wire_note {
+	__le32 kind;
+	__le32 reserved;
+	__le64 value;
+	__le64 detail;
+};
+
+#define KXS_WIRE_STANDBY	0x1
+
+/* The start of a SESSION's body. The identity follows. */
+struct kxs_wire_session {
+	__le64 handle;
+	u8 secret[KXS_SECRET_BYTES];
+	__le64 offset;
+	__le32 flags;
+	__le32 reserved;
 };
 
 /* The body of LAST. That of CLOSING is the count alone, and that of FIN the refusal alone. */
@@ -60,7 +87,7 @@ struct kxs_wire_receipt {
 
 struct kxs_wire_record {
 	u8 type;
-	u8 reserved;
+	u8 acked;		/* with a session: DATA records taken, modulo 256 */
 	__le16 credits;
 	__le32 buffer_size;
 };
@@ -71,12 +98,15 @@ struct kxs_offer {
 	u8 credits;
 	u32 features;		/* only those that this version knows */
 	u32 buffer_size;
+	u64 handle;		/* 0 without sessions */
+	bool resumes;
 	u8 token_len;
 	u8 token[KXS_TOKEN_MAX];	/* zeros past its length */
 };
 
 struct kxs_record {
 	enum kxs_record_type type;
+	u8 acked;
 	u16 credits;
 	u32 buffer_size;
 };
@@ -89,5 +119,11 @@ bool kxs_wire_read_refusal(const void *data, size_t len, struct kxs_reason *reas
 void kxs_wire_read_foreign(const void *data, size_t len, struct kxs_reason *reason);
 void kxs_wire_read_reject(const void *data, size_t len, struct kxs_reason *reason);
 bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *record);
+
+/* The readers take the body of a record that has passed that check. */
+void kxs_wire_write_note(struct kxs_wire_note *wire, const struct kxs_note *note);
+void kxs_wire_read_note(const void *data, struct kxs_note *note);
+void kxs_wire_write_session(struct kxs_wire_session *wire, const struct kxs_hello *hello);
+void kxs_wire_read_session(const void *data, struct kxs_hello *hello);
 
 #endif

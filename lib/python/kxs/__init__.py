@@ -17,8 +17,8 @@ from ._records import Counters, Event, EventType, Peer, Reason
 __all__ = [
     "NEVER", "Counters", "Event", "EventType", "Peer", "Reason", "accept", "allow", "ask",
     "counters", "drain", "drop_peer", "flush", "keep_events", "last_peer", "limit_peers",
-    "next_event", "peers", "refuse", "refuse_all", "require_token", "set_token", "wait_event",
-    "wait_peer",
+    "next_event", "peers", "quiesce", "refuse", "refuse_all", "report_gaps", "require_token",
+    "reroute", "set_session", "set_token", "wait_event", "wait_peer",
 ]
 
 NEVER = math.inf
@@ -136,6 +136,26 @@ def limit_peers(socket: _Socket, count: int) -> None:
 def drain(socket: _Socket, retry_after: float) -> None:
     """Keeps its peers, and tells newcomers to come back later. 0 ends that."""
     _set_int(socket, _native.DRAIN, _milliseconds(retry_after))
+
+
+def quiesce(socket: _Socket) -> None:
+    """Asks its peers to send no more. After the last message, a receive fails with ENODATA."""
+    _set_int(socket, _native.QUIESCE, 1)
+
+
+def reroute(socket: _Socket, on: bool = True) -> None:
+    """For later binds and connects: an absent peer's share goes to the connected ones."""
+    _set_int(socket, _native.REROUTE, on)
+
+
+def set_session(socket: _Socket, timeout: float) -> None:
+    """Later connections can be resumed for this long after they break. 0 ends that."""
+    _set_int(socket, _native.SESSION_TIMEOUT, _milliseconds(timeout))
+
+
+def report_gaps(socket: _Socket, on: bool = True) -> None:
+    """A subscriber gets a GAP event whenever its publisher has dropped messages for it."""
+    _set_int(socket, _native.GAP_EVENTS, on)
 
 
 def refuse_all(socket: _Socket, words: bytes | str | None, code: int = 0,

@@ -17,6 +17,10 @@ DRAIN = 1012
 REFUSE = 1013
 ASK = 1014
 EVENT_QUEUE = 1016
+SESSION_TIMEOUT = 1035
+QUIESCE = 1036
+REROUTE = 1037
+GAP_EVENTS = 1038
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -43,7 +47,8 @@ class Event(Structure):
                 ("time_ns", c_uint64), *_fields(c_uint32, "lost endpoint peer delay_ms"),
                 *_fields(c_uint8, "peer_type identity_len data_len"), ("reserved", c_uint8 * 5),
                 ("addr", Addr), ("reason", Reason), ("data", c_uint8 * 128),
-                ("identity", c_uint8 * 256), ("text", c_char * 320)]
+                ("identity", c_uint8 * 256), ("text", c_char * 320),
+                *_fields(c_uint32, "in_doubt unread"), *_fields(c_uint64, "missed position")]
 
 
 class Traffic(Structure):
@@ -54,7 +59,7 @@ class Traffic(Structure):
 class SocketInfo(Structure):
     _fields_ = [*_fields(c_uint32, "size flags id type pid uid closed endpoints peers refused"),
                 *_fields(c_uint64, "events_lost memory"), ("traffic", Traffic),
-                ("comm", c_char * 16), *_fields(c_uint64, "in_doubt unacked_bytes")]
+                ("comm", c_char * 16), *_fields(c_uint64, "in_doubt unacked_bytes missed")]
 
 
 class PeerInfo(Structure):
@@ -62,7 +67,9 @@ class PeerInfo(Structure):
                                    "rx_credits"),
                 *_fields(c_uint8, "type identity_len"), ("reserved", c_uint16),
                 ("credit_stalls", c_uint64), ("traffic", Traffic), ("addr", Addr),
-                ("identity", c_uint8 * 256), *_fields(c_uint32, "on_rdma reserved2")]
+                ("identity", c_uint8 * 256),
+                *_fields(c_uint32, "on_rdma reserved2 session intake"),
+                *_fields(c_uint64, "kept_bytes missed")]
 
 
 @functools.cache

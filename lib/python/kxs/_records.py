@@ -16,6 +16,12 @@ class EventType(enum.Enum):
     SUBSCRIBED = 6
     UNSUBSCRIBED = 7
     REQUEST = 8
+    GAP = 9
+    NO_SESSION = 10
+    SUSPENDED = 11
+    RESUMED = 12
+    STANDBY_UP = 13
+    STANDBY_DOWN = 14
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,10 @@ class Event:
     reason: Reason | None
     lost: int  # events that found no room before this one
     text: str
+    in_doubt: int  # for DISCONNECTED: messages that are not known to have reached the peer
+    unread: int  # and those that did, but that it never read
+    missed: int  # for GAP: messages that the publisher dropped
+    position: int  # and how many of this connection's came before them
 
     def __str__(self) -> str:
         return self.text
@@ -61,6 +71,7 @@ class Counters:
     queued_to_receive: int
     peers: int
     refused: int
+    missed: int  # that its publishers say they dropped for it
 
 
 @dataclass(frozen=True)
@@ -69,6 +80,7 @@ class Peer:
     address: str
     identity: bytes
     on_rdma: bool
+    has_session: bool
 
 
 def reason_from(raw: _native.Reason) -> Reason:
@@ -83,15 +95,16 @@ def event_from(raw: _native.Event) -> Event:
                  raw.peer, _native.text_of("kxs_addr_text", raw.addr),
                  bytes(raw.identity[:raw.identity_len]), bytes(raw.data[:raw.data_len]),
                  reason_from(raw.reason) if raw.reason.cause else None, raw.lost,
-                 _native.text_of("kxs_event_text", raw))
+                 _native.text_of("kxs_event_text", raw), raw.in_doubt, raw.unread, raw.missed,
+                 raw.position)
 
 
 def counters_from(raw: _native.SocketInfo) -> Counters:
     traffic = raw.traffic
     return Counters(traffic.sent, traffic.received, traffic.dropped, raw.in_doubt,
-                    traffic.tx_queued, traffic.rx_queued, raw.peers, raw.refused)
+                    traffic.tx_queued, traffic.rx_queued, raw.peers, raw.refused, raw.missed)
 
 
 def peer_from(raw: _native.PeerInfo) -> Peer:
     return Peer(raw.id, _native.text_of("kxs_addr_text", raw.addr),
-                bytes(raw.identity[:raw.identity_len]), bool(raw.on_rdma))
+                bytes(raw.identity[:raw.identity_len]), bool(raw.on_rdma), bool(raw.session))

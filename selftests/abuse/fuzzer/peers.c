@@ -80,6 +80,9 @@ static void add_endpoint(const struct socket *socket, unsigned long command, int
 								KXS_ENDPOINT_UNFILTERED;
 	if (command == KXS_IOC_CONNECT && transport == KXS_TRANSPORT_USER && one_in(5))
 		args->flags |= KXS_ENDPOINT_RDMA_FIRST;
+	if (command == KXS_IOC_CONNECT && one_in(transport == KXS_TRANSPORT_RDMA ? 3 : 30))
+		for (int i = pick(KXS_RAILS_MAX); i--;)
+			args->more_paths[i].addr = one_in(2) ? *place : places[pick(PLACES)];
 	if (command == KXS_IOC_BIND && one_in(20))
 		args->addr.port = 0;
 	/* note_reach() reads the transport from the text. */

@@ -23,6 +23,11 @@ static void check_endpoint(const char *text, bool bind)
 	}
 	assert(strlen(text) < KXS_ENDPOINT_MAX && spec.scheme < SCHEME_COUNT && spec.bind == bind);
 	assert(spec.address == strstr(text, "://") + 3 && *spec.address);
+	for (int rails = 1; spec.next_rail; endpoint_next_rail(&spec)) {
+		assert(++rails <= KXS_RAILS_MAX && spec.scheme == SCHEME_RDMA && !bind);
+		assert(spec.port && spec.host.kind);
+		check_host(&spec.host, text);
+	}
 	check_host(&spec.host, text);
 	check_host(&spec.source, text);
 	if (spec.scheme == SCHEME_IPC)

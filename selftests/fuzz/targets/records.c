@@ -4,7 +4,7 @@
 #include "target.h"
 #include "transport/rdma/wire.h"
 
-#define RECORD_MAX	300
+#define RECORD_MAX	320
 
 static void fuzz(void)
 {

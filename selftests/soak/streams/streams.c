@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check.h"
+#include "events.h"
 #include "guest.h"
 #include "messages.h"
 #include "promise.h"
@@ -12,12 +13,15 @@
 enum { FIRST_PORT = 5600, BATCH = 50 };
 
 const struct stream streams[STREAMS] = {
-	{ "push-pull", "rdma", XS_PUSH, XS_PULL, false, false },
-	{ "pair", "rdma", XS_PAIR, XS_PAIR, true, false },
-	{ "pub-sub", "rdma", XS_PUB, XS_SUB, true, false },
-	{ "req-rep", "rdma", XS_REQ, XS_REP, false, false },
-	{ "push-pull-tcp", "tcp", XS_PUSH, XS_PULL, false, false },
-	{ "fan-in", "rdma", XS_PUSH, XS_PULL, false, true },
+	{ "push-pull", "rdma", XS_PUSH, XS_PULL, false, false, false },
+	{ "pair", "rdma", XS_PAIR, XS_PAIR, true, false, false },
+	{ "pub-sub", "rdma", XS_PUB, XS_SUB, true, false, false },
+	{ "req-rep", "rdma", XS_REQ, XS_REP, false, false, false },
+	{ "push-pull-tcp", "tcp", XS_PUSH, XS_PULL, false, false, false },
+	{ "fan-in", "rdma", XS_PUSH, XS_PULL, false, true, false },
+	{ "push-pull-session", "rdma", XS_PUSH, XS_PULL, false, false, true },
+	{ "pub-sub-session", "rdma", XS_PUB, XS_SUB, true, false, true },
+	{ "req-rep-session", "rdma", XS_REQ, XS_REP, false, false, true },
 };
 
 static struct end *self;
@@ -33,10 +37,13 @@ static size_t size_of(uint32_t number)
 const char *endpoint_of(const struct end *end)
 {
 	bool binds = end->sends == end->stream->sender_binds;
+	int port = FIRST_PORT + (end->stream - streams);
 
-	return text_of("%s://%s:%td", end->stream->scheme,
-		       setting(binds ? "KXS_TEST_ADDR" : "KXS_TEST_PEER"),
-		       FIRST_PORT + (end->stream - streams));
+	if (end->stream->has_session)
+		return binds ? text_of("rdma://*:%d", port) :
+			       rails_endpoint(setting("KXS_TEST_PEER"), port);
+	return text_of("%s://%s:%d", end->stream->scheme,
+		       setting(binds ? "KXS_TEST_ADDR" : "KXS_TEST_PEER"), port);
 }
 
 static void *open_end(void)
@@ -45,7 +52,8 @@ static void *open_end(void)
 	void *socket = open_socket(self->sends ? stream->sender_type : stream->receiver_type);
 	bool binds = self->sends == stream->sender_binds;
 
-	set_int(socket, KXS_EVENT_QUEUE, 0);
+	set_int(socket, KXS_EVENT_QUEUE, stream->has_session && !self->sends ? 65536 : 0);
+	set_int(socket, KXS_SESSION_TIMEOUT, stream->has_session ? 60000 : 0);
 	set_int(socket, XS_RECONNECT_IVL, 200);
 	set_int(socket, XS_SNDTIMEO, -1);
 	set_int(socket, XS_RCVTIMEO, -1);
@@ -91,6 +99,21 @@ static void send_for_ever(void *socket)
 	}
 }
 
+/* No fault of the network may end a session. Only a kill or a drop does, and says so. */
+static void check_events(void *socket)
+{
+	struct kxs_event event;
+
+	while (!kxs_next_event(socket, &event, 0)) {
+		self->resumes += event.type == KXS_EVENT_RESUMED;
+		if (event.type == KXS_EVENT_CONNECTED)
+			self->peer = event.peer;
+		if (event.type == KXS_EVENT_DISCONNECTED && event.peer == self->peer &&
+		    event.reason.cause > KXS_CAUSE_LAST_DECISION)
+			die("%s: %s", self->stream->name, event_text(&event));
+	}
+}
+
 static void receive_for_ever(void *socket)
 {
 	/* What earlier lives received stands as a connection of its own. */
@@ -102,7 +125,8 @@ static void receive_for_ever(void *socket)
 		take_stream(socket, &tally, 1);
 		self->number = tally.runs[tally.connections - 1].last;
 		self->connections += tally.connections - before;
-		self->messages++;
+		if (!(self->messages++ % BATCH) && self->stream->has_session)
+			check_events(socket);
 		if (self->stream->receiver_type == XS_REP)
 			put_numbered(socket, self->number, size_of(self->number));
 		if (atomic_exchange(&self->drop_peer, false))
@@ -125,6 +149,7 @@ void start_end(struct end *end)
 {
 	self = end;
 	end->started = false;
+	end->peer = 0;
 	end->pid = spawn(run_end, NULL);
 	EVENTUALLY(end->started);
 }

@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct stream {
@@ -14,9 +15,10 @@ struct stream {
 	int receiver_type;
 	bool sender_binds;
 	bool fans_in;		/* from many sockets, to a reader in a small cgroup */
+	bool has_session;	/* and two rails */
 };
 
-enum { STREAMS = 6 };
+enum { STREAMS = 9 };
 
 extern const struct stream streams[STREAMS];
 
@@ -31,6 +33,8 @@ struct end {
 	atomic_uint number;		/* the highest that was sent or received */
 	atomic_ulong messages;		/* received and checked */
 	atomic_uint connections;
+	atomic_uint resumes;
+	uint32_t peer;			/* of a receiver's latest session */
 };
 
 /* Starts the end's process, which runs until it is killed or finds a broken promise. */

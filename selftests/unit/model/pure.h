@@ -31,5 +31,7 @@ typedef unsigned int refcount_t;
 #define cpu_to_le32		htole32
 #define le16_to_cpu		le16toh
 #define le32_to_cpu		le32toh
+#define cpu_to_le64		htole64
+#define le64_to_cpu		le64toh
 
 #endif

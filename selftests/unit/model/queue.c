@@ -118,6 +118,25 @@ static void join(struct twin *twin, struct twin *from)
 	from->len = 0;
 }
 
+static void move_start(struct twin *twin, struct twin *from)
+{
+	size_t len;
+	int error;
+
+	if (twin == from || from->len < 8)
+		return;
+	len = choose_len(from->len - 4);
+	if (twin->len + len > QUEUE_ROOM)
+		return;
+	memcpy(twin->bytes + twin->len, from->bytes, len);
+	error = kxs_queue_move(&twin->queue, &twin->pool, &from->queue, len);
+	settle(twin, error, len);
+	if (error)
+		return;
+	from->len -= len;
+	memmove(from->bytes, from->bytes + len, from->len);
+}
+
 static void take(struct twin *twin, size_t len)
 {
 	u8 *copy = malloc(len);
@@ -181,7 +200,7 @@ static void measure_message(struct twin *twin)
 
 static void step(struct twin *twin, struct twin *other)
 {
-	switch (choose(10)) {
+	switch (choose(11)) {
 	case 0 ... 3:
 		add(twin);
 		break;
@@ -201,6 +220,9 @@ static void step(struct twin *twin, struct twin *other)
 		break;
 	case 8:
 		end_loan(twin);
+		break;
+	case 9:
+		move_start(twin, other);
 		break;
 	default:
 		if (twin->len)

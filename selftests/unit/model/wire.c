@@ -33,9 +33,10 @@ bool check_offer(const u8 *data, size_t len)
 
 	/* Written again, it has lost only unknown features, reserved bytes and padding. */
 	memcpy(expected, data, 24 + data[7]);
-	expected[8] &= 0x38;
+	expected[8] &= (data[8] & 0x4a) == 0x4a ? 0xfa : 0x78;
 	memset(expected + 9, 0, 3);
-	memset(expected + 16, 0, 8);
+	if (!(expected[8] & 0x02))
+		memset(expected + 16, 0, 8);
 	kxs_wire_write_offer(&again, &offer);
 	assert(!memcmp(&again, expected, sizeof(expected)));
 	return true;
@@ -99,16 +100,46 @@ bool check_reject(const u8 *data, size_t len)
 static bool is_record(const u8 *data, size_t len)
 {
 	static const size_t longest_body[] = {
-		[1] = 255, [2] = SIZE_MAX, [5] = 148, [6] = 4, [7] = 152
+		[1] = 255, [2] = SIZE_MAX, [5] = 148, [6] = 4, [7] = 152, [8] = 24, [9] = 295
 	};
+	static const size_t shortest_body[] = { [6] = 4, [7] = 4, [8] = 24, [9] = 40 };
 	u32 credits;
 
-	if (len < 8 || data[0] < 1 || data[0] > 7 || (data[0] >= 6 && len < 12))
+	if (len < 8 || data[0] < 1 || data[0] > 9 || len - 8 < shortest_body[data[0]])
 		return false;
 	credits = little_endian(data + 2, 2);
 	if (credits > 64 || (credits && little_endian(data + 4, 4) < 512))
 		return false;
 	return len - 8 <= longest_body[data[0]] && (data[0] != 2 || len % 4 == 0);
+}
+
+static u64 wide(const u8 *data)
+{
+	return little_endian(data, 4) | (u64)little_endian(data + 4, 4) << 32;
+}
+
+static void check_note(const u8 *body)
+{
+	struct kxs_wire_note again;
+	struct kxs_note note;
+
+	kxs_wire_read_note(body, &note);
+	assert(note.kind == little_endian(body, 4) && note.value == wide(body + 8) &&
+	       note.detail == wide(body + 16));
+	kxs_wire_write_note(&again, &note);
+	assert(!memcmp(&again, body, 4) && !again.reserved && !memcmp(&again.value, body + 8, 16));
+}
+
+static void check_session(const u8 *body)
+{
+	struct kxs_wire_session again;
+	struct kxs_hello hello;
+
+	kxs_wire_read_session(body, &hello);
+	assert(hello.key.handle == wide(body) && !memcmp(hello.key.secret, body + 8, 16) &&
+	       hello.offset == wide(body + 24) && hello.standby == (body[32] & 1));
+	kxs_wire_write_session(&again, &hello);
+	assert(!memcmp(&again, body, 32) && wide((u8 *)&again + 32) == hello.standby);
 }
 
 bool check_record(const u8 *data, size_t len)
@@ -119,5 +150,10 @@ bool check_record(const u8 *data, size_t len)
 	assert(good == is_record(data, len));
 	assert(!good || (record.type == data[0] && record.credits == little_endian(data + 2, 2) &&
 			 record.buffer_size == little_endian(data + 4, 4)));
+	assert(!good || record.acked == data[1]);
+	if (good && data[0] == 8)
+		check_note(data + 8);
+	if (good && data[0] == 9)
+		check_session(data + 8);
 	return good;
 }

@@ -8,6 +8,8 @@
 #include "check.h"
 #include "peer.h"
 
+__thread unsigned int link_buffers = PEER_BUFFERS;
+
 static struct sockaddr_in own_address(int port)
 {
 	return (struct sockaddr_in){
@@ -61,7 +63,7 @@ static void post_buffer(struct peer *peer, void *buffer)
 static struct rdma_conn_param make_queue_pair(struct peer *peer, const void *data, size_t len)
 {
 	struct ibv_qp_init_attr attr = {
-		.cap = { .max_send_wr = 2, .max_recv_wr = PEER_BUFFERS,
+		.cap = { .max_send_wr = 2, .max_recv_wr = link_buffers,
 			 .max_send_sge = 1, .max_recv_sge = 1 },
 		.qp_type = IBV_QPT_RC,
 		.sq_sig_all = 1,
@@ -70,7 +72,7 @@ static struct rdma_conn_param make_queue_pair(struct peer *peer, const void *dat
 	CHECK_EQ(rdma_create_qp(peer->id, NULL, &attr), 0);
 	peer->mr = rdma_reg_msgs(peer->id, &peer->buffers, sizeof(peer->buffers));
 	CHECK(peer->mr);
-	for (int i = 0; i < PEER_BUFFERS; i++)
+	for (unsigned int i = 0; i < link_buffers; i++)
 		post_buffer(peer, peer->buffers.in[i]);
 	/* With no RNR retries, a record that finds no buffer ends the connection. */
 	return (struct rdma_conn_param){
@@ -118,11 +120,16 @@ struct peer *link_await_request(struct rdma_cm_id *listener)
 	return peer;
 }
 
-void link_accept(struct peer *peer, const void *private_data, size_t len)
+bool link_try_accept(struct peer *peer, const void *private_data, size_t len)
 {
 	struct rdma_conn_param param = make_queue_pair(peer, private_data, len);
 
-	CHECK_EQ(rdma_accept(peer->id, &param), 0);
+	return !rdma_accept(peer->id, &param);
+}
+
+void link_accept(struct peer *peer, const void *private_data, size_t len)
+{
+	CHECK(link_try_accept(peer, private_data, len));
 }
 
 void link_reject(struct peer *peer, const void *private_data, size_t len)
@@ -156,19 +163,58 @@ bool link_send(struct peer *peer, const void *bytes, size_t len)
 	       next_completion(peer->id->send_cq, &wc, PATIENCE) && wc.status == IBV_WC_SUCCESS;
 }
 
-int link_receive(struct peer *peer, void *bytes, int timeout)
+static bool has_ended(struct peer *peer)
+{
+	struct pollfd item = { .fd = peer->id->channel->fd, .events = POLLIN };
+
+	return poll(&item, 1, 0) == 1 && next_event(peer->id, peer) != RDMA_CM_EVENT_ESTABLISHED;
+}
+
+static int take_send(struct peer *peer, void *bytes, int timeout)
 {
 	struct ibv_wc wc;
 	void *buffer;
 
 	if (!next_completion(peer->id->recv_cq, &wc, timeout))
 		return -1;
+	if (wc.status == IBV_WC_WR_FLUSH_ERR)
+		return LINK_ENDED;
 	if (wc.status != IBV_WC_SUCCESS)
 		die("a receive failed: %s", ibv_wc_status_str(wc.status));
 	buffer = (void *)(uintptr_t)wc.wr_id;
 	memcpy(bytes, buffer, wc.byte_len);
-	post_buffer(peer, buffer);
+	/* If this fails the connection has ended, and the next call says so. */
+	rdma_post_recv(peer->id, buffer, buffer, PEER_BUFFER_SIZE, peer->mr);
 	return wc.byte_len;
+}
+
+int link_receive(struct peer *peer, void *bytes, int timeout)
+{
+	int len = take_send(peer, bytes, timeout);
+
+	CHECK(len != LINK_ENDED);
+	return len;
+}
+
+int link_try_receive(struct peer *peer, void *bytes, int timeout)
+{
+	int len = take_send(peer, bytes, timeout);
+
+	return len == -1 && has_ended(peer) ? LINK_ENDED : len;
+}
+
+void link_close(struct peer *peer)
+{
+	struct rdma_event_channel *channel = peer->id->channel;
+
+	if (peer->mr) {
+		rdma_disconnect(peer->id);
+		rdma_destroy_qp(peer->id);
+		rdma_dereg_mr(peer->mr);
+	}
+	rdma_destroy_id(peer->id);
+	rdma_destroy_event_channel(channel);
+	free(peer);
 }
 
 void link_disconnect(struct peer *peer)

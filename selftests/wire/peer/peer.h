@@ -28,7 +28,7 @@ struct offer {
 	uint8_t token_len;
 	uint32_t features;
 	uint32_t buffer_size;
-	uint8_t reserved[8];
+	uint64_t handle;
 	char token[32];
 };
 
@@ -44,12 +44,28 @@ struct refusal {
 	char data[128];
 };
 
-enum record_type { HELLO = 1, DATA, CREDIT, PING, FIN, CLOSING, LAST };
-enum feature { RECEIPTS = 0x08, MTU_ADVICE = 0x10 };
+enum record_type { HELLO = 1, DATA, CREDIT, PING, FIN, CLOSING, LAST, NOTE, SESSION };
+enum feature { SESSIONS = 0x02, RECEIPTS = 0x08, MTU_ADVICE = 0x10, NOTES = 0x40, RESUMES = 0x80 };
+enum note_kind { INTAKE = 1, STOPPED, GAP, UNREAD };
+
+struct note {
+	uint32_t kind;
+	uint32_t reserved;
+	uint64_t value;
+	uint64_t detail;
+};
+
+struct session {
+	uint64_t handle;
+	uint8_t secret[16];
+	uint64_t offset;
+	uint32_t standby;
+	uint32_t reserved;
+};
 
 struct record_head {
 	uint8_t type;
-	uint8_t reserved;
+	uint8_t acked;
 	uint16_t credits;
 	uint32_t buffer_size;
 };
@@ -74,7 +90,7 @@ struct peer {
 	bool established;
 	struct ibv_mr *mr;
 	struct {
-		char in[PEER_BUFFERS][PEER_BUFFER_SIZE];
+		char in[MAX_CREDITS][PEER_BUFFER_SIZE];
 		char out[PEER_RECORD_MAX];
 	} buffers;
 
@@ -84,6 +100,7 @@ struct peer {
 	unsigned int their_credits;
 	unsigned int unreported;	/* buffers that were posted again */
 	bool sent_fin;
+	uint8_t acked;			/* what its records say */
 
 	struct record data;		/* the DATA being read, and how far */
 	size_t data_read;
@@ -91,16 +108,26 @@ struct peer {
 
 /* link.c: connections, and SENDs of any bytes. */
 
+/* How many buffers this thread's later connections post. */
+extern __thread unsigned int link_buffers;
+
 /* Returns whether the listener accepted. Either way its private data is in heard. */
 bool link_dial(struct peer **peer, int port, const void *private_data, size_t len);
 struct rdma_cm_id *link_listen(int port);
 struct peer *link_await_request(struct rdma_cm_id *listener);
 void link_accept(struct peer *peer, const void *private_data, size_t len);
+/* False if the dialler has given up. */
+bool link_try_accept(struct peer *peer, const void *private_data, size_t len);
 void link_reject(struct peer *peer, const void *private_data, size_t len);
 /* False if the connection has ended. */
 bool link_send(struct peer *peer, const void *bytes, size_t len);
 /* Takes one SEND and posts its buffer again. Returns its length, or -1 after @timeout ms. */
 int link_receive(struct peer *peer, void *bytes, int timeout);
+/* The same, but it gives LINK_ENDED once the connection has. */
+enum { LINK_ENDED = -2 };
+int link_try_receive(struct peer *peer, void *bytes, int timeout);
+/* Ends the connection with no goodbye, in whatever state it is, and frees @peer. */
+void link_close(struct peer *peer);
 void link_disconnect(struct peer *peer);
 void link_await_disconnect(struct peer *peer);
 
@@ -112,6 +139,8 @@ struct peer *peer_dial(int port, struct offer offer);
 struct peer *peer_accept(struct rdma_cm_id *listener, struct offer offer);
 /* Exchanges HELLOs as the dialler, and returns the other side's. */
 struct record peer_greet(struct peer *peer, const char *identity);
+/* Sends this first record as the dialler, and returns the answer, whatever that is. */
+struct record peer_open(struct peer *peer, enum record_type type, const void *body, size_t len);
 /* Dials, and exchanges HELLOs with no identity. */
 struct peer *peer_join(int port, int type);
 

@@ -61,17 +61,24 @@ struct peer *peer_accept(struct rdma_cm_id *listener, struct offer offer)
 	return peer;
 }
 
-struct record peer_greet(struct peer *peer, const char *identity)
+struct record peer_open(struct peer *peer, enum record_type type, const void *body, size_t len)
 {
 	struct record record;
 
-	peer_send(peer, HELLO, identity, strlen(identity));
+	peer_send(peer, type, body, len);
 	/* siw may overlook the first record until a second follows. */
 	for (int wait = slow(20); !peer_receive(peer, &record, wait); wait *= 3)
 		if (!on_siw())
 			CHECK(wait < PATIENCE);
 		else
 			peer_send(peer, CREDIT, "", 0);
+	return record;
+}
+
+struct record peer_greet(struct peer *peer, const char *identity)
+{
+	struct record record = peer_open(peer, HELLO, identity, strlen(identity));
+
 	CHECK_EQ(record.head.type, HELLO);
 	return record;
 }
@@ -88,6 +95,7 @@ void peer_send(struct peer *peer, enum record_type type, const void *body, size_
 {
 	struct record_head head = {
 		.type = type, .credits = peer->unreported, .buffer_size = PEER_BUFFER_SIZE,
+		.acked = peer->acked,
 	};
 	char record[sizeof(head) + len];
 
@@ -108,13 +116,14 @@ void peer_send(struct peer *peer, enum record_type type, const void *body, size_
 bool peer_receive(struct peer *peer, struct record *record, int timeout)
 {
 	int len = link_receive(peer, record, timeout);
+	uint32_t features = peer->heard.offer.features;
 
 	if (len < 0)
 		return false;
 	CHECK_RANGE(len, sizeof(record->head), PEER_BUFFER_SIZE);
 	CHECK_RANGE(record->head.type, HELLO,
-		    peer->heard.offer.features & RECEIPTS ? LAST : FIN);
-	CHECK_EQ(record->head.reserved, 0);
+		    features & NOTES ? SESSION : features & RECEIPTS ? LAST : FIN);
+	CHECK(!record->head.acked || (features & SESSIONS));
 	record->len = len - sizeof(record->head);
 
 	if (record->head.type == DATA)

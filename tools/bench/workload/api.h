@@ -25,6 +25,7 @@
 #define XS_SUB		ZMQ_SUB
 #define XS_SUBSCRIBE	ZMQ_SUBSCRIBE
 #define KXS_BUSY_POLL_US (-1)	/* libzmq has no such option, and refuses this one */
+#define KXS_SESSION_TIMEOUT (-1)
 #else
 #include <xs/kxs.h>
 #endif

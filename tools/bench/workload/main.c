@@ -20,12 +20,12 @@
 
 static struct job job = { .spokes = 1, .topics = 1 };
 static void *context;
-static int busy_poll_us;
+static int busy_poll_us, session_ms;
 
 static void exit_with_help(void)
 {
 	errx(2, "usage: [-s SUBSCRIBERS] [-t TOPICS] [-i IDLE_PEERS] [-b BUSY_POLL_US] [-m] %s",
-	     "stream|roundtrip|publish ENDPOINT SIZE COUNT");
+	     "[-r SESSION_MS] stream|roundtrip|publish ENDPOINT SIZE COUNT");
 }
 
 static unsigned long parse_count(const char *text, unsigned long min, unsigned long max)
@@ -42,7 +42,7 @@ static void parse_arguments(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt(argc, argv, "s:t:i:b:m")) != -1) {
+	while ((option = getopt(argc, argv, "s:t:i:b:r:m")) != -1) {
 		if (option == 's')
 			job.spokes = parse_count(optarg, 1, SPOKES_MAX);
 		else if (option == 't')
@@ -51,6 +51,8 @@ static void parse_arguments(int argc, char **argv)
 			job.idle_peers = parse_count(optarg, 0, INT32_MAX);
 		else if (option == 'b')
 			busy_poll_us = parse_count(optarg, 0, INT32_MAX);
+		else if (option == 'r')
+			session_ms = parse_count(optarg, 0, INT32_MAX);
 		else if (option == 'm')
 			job.watch_memory = true;
 		else
@@ -77,6 +79,8 @@ static struct end open_end(const struct role *role)
 	memset(end.buffer, 'x', job.size);
 	if (busy_poll_us)
 		must(xs_setsockopt(end.socket, KXS_BUSY_POLL_US, &busy_poll_us, sizeof(int)));
+	if (session_ms)
+		must(xs_setsockopt(end.socket, KXS_SESSION_TIMEOUT, &session_ms, sizeof(int)));
 	return end;
 }
 

@@ -1,0 +1,28 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Runs the examples that need more than the first release of the module.
+. selftests/lib/tap.sh
+
+host=rdma://$KXS_TEST_ADDR
+
+python_refuses_with_words() {
+	expect_match "$(kxsrun Documentation/examples/admission.py "$host:9010")" \
+		'^v1 was refused: "please upgrade to v2"; code 426.*v2 was admitted$'
+}
+
+# roll ENDPOINT...
+roll() {
+	expect_match "$(timeout $((30 * slowdown)) build/examples/rolling "$@")" \
+		'worker 4 is back at work.[0-9]{3,} requests: 0 lost, 0 run twice$'
+}
+
+a_rolling_restart_loses_nothing() {
+	roll "$host":{9030..9033}
+	roll "ipc://$scratch"/{1..4}
+}
+
+the_demo_passes() {
+	Documentation/examples/demo.sh
+}
+
+tap_run python_refuses_with_words a_rolling_restart_loses_nothing the_demo_passes
