@@ -240,17 +240,23 @@ TEST(a_closed_dialler_resumes_while_it_lingers)
 
 TEST(two_sockets_that_close_with_output_do_not_wait_for_each_other)
 {
-	void *a = with_short_queues(session_socket(XS_PAIR));
-	void *b = with_short_queues(session_socket(XS_PAIR));
+	const char *endpoint;
+	void *a, *b, *next;
 
-	join(a, b);
+	await_idle_module();
+	a = with_short_queues(session_socket(XS_PAIR));
+	b = with_short_queues(session_socket(XS_PAIR));
+	endpoint = join(a, b);
 	put_until_full(a, 0, 100 * KIB);
 	put_until_full(b, 0, 100 * KIB);
 	set_int(a, XS_LINGER, -1);
 	set_int(b, XS_LINGER, -1);
 	close_socket(a);
 	close_socket(b);
-	CHECK_RANGE(TIMED(end_context()), 0, PATIENCE);
+	/* What the dialler has not sent lingers for its next connection. */
+	next = open_socket(XS_PAIR);
+	EVENTUALLY(xs_bind(next, endpoint) > 0);
+	EVENTUALLY(module_counter("sockets") == 1);
 }
 
 TEST(a_drop_or_a_shutdown_ends_a_suspended_session)

@@ -217,7 +217,11 @@ static struct ib_send_wr *begin(struct kxs_rdma_conn *conn, struct chain *chain,
 	header->type = type;
 	header->acked = conn->taken;
 	conn->acked = conn->taken;
-	kxs_rdma_give_credits(conn->window, header);
+	/* A note may come just before a goodbye, and credits would draw DATA that nobody reads. */
+	if (unlikely(type == KXS_RECORD_NOTE) && conn->credits > 1)
+		header->credits = 0;
+	else
+		kxs_rdma_give_credits(conn->window, header);
 	return wr;
 }
 
