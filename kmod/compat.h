@@ -18,6 +18,10 @@
 /* No header shows this. It is true of 6.1 and not of 6.12, and wrongly true only costs time. */
 #define RXE_NOTIFIES_BY_TASKLET (LINUX_VERSION_MAJOR == 6 && LINUX_VERSION_PATCHLEVEL < 12)
 
+#ifndef HAVE_BLAKE2S_CTX
+#define blake2s_ctx blake2s_state
+#endif
+
 #ifndef HAVE_EVENTFD_SIGNAL_VOID
 #define eventfd_signal(ctx) eventfd_signal(ctx, 1)
 #endif

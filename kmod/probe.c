@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kbuild compiles this once for each PROBE_X, and defines HAVE_X if that works. */
 
+#ifdef PROBE_BLAKE2S_CTX
+#include <crypto/blake2s.h>
+#define PROBE (void)sizeof(struct blake2s_ctx)
+#endif
+
 #ifdef PROBE_EVENTFD_SIGNAL_VOID
 #include <linux/eventfd.h>
 #define PROBE eventfd_signal(NULL)

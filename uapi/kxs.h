@@ -143,6 +143,7 @@ enum kxs_transport_id {
 #define KXS_ENDPOINT_LOOKUP	0x1	/* connect: the bridge finds each try's address */
 #define KXS_ENDPOINT_UNFILTERED	0x2	/* no subscriptions travel: publish everything */
 #define KXS_ENDPOINT_RDMA_FIRST	0x4	/* a bridged connect: each try starts on RDMA */
+#define KXS_ENDPOINT_AUTHORIZE	0x8	/* an RDMA bind with keys: the bridge judges each key */
 
 /* inproc endpoints take their IDs from here up; the others from 1. */
 #define KXS_INPROC_ID_BASE	0x40000000
@@ -281,7 +282,9 @@ enum kxs_order_type {
 	 * Only find the address, for KXS_ENDPOINT_RDMA_FIRST; or answer KXS_CAUSE_CLOSED to
 	 * pass RDMA over. If this try fails, a TRY follows at once.
 	 */
-	KXS_ORDER_LOOK_UP
+	KXS_ORDER_LOOK_UP,
+	/* For KXS_ENDPOINT_AUTHORIZE: call KXS_IOC_CANDIDATE until it gives EAGAIN. */
+	KXS_ORDER_AUTHORIZE
 };
 
 struct kxs_order {
@@ -305,6 +308,27 @@ struct kxs_answer_args {
 	__s32 error;
 	__u32 reserved;
 	struct kxs_addr addr;
+};
+
+/* A dialler that has proved its key, and has no place yet. Each is given once. */
+struct kxs_candidate {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 cookie;
+	__u32 peer;		/* out, as is all that follows; it keeps this ID if it is admitted */
+	__u32 type;
+	struct kxs_addr addr;
+	__u8 key[KXS_KEY_BYTES];
+};
+
+/* With KXS_PEER_ACCEPT it goes on to the socket's own checks. ENOENT: it has gone. */
+struct kxs_verdict_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 cookie;
+	__u32 peer;
+	__u32 reserved;
+	struct kxs_refusal refusal;	/* sent with KXS_CAUSE_NOT_AUTHORIZED */
 };
 
 /*
@@ -457,6 +481,8 @@ struct kxs_notice {
 #define KXS_IOC_ORDER		_IO(KXS_IOC_TYPE, 8)	/* struct kxs_order; EAGAIN: none */
 #define KXS_IOC_ANSWER		_IO(KXS_IOC_TYPE, 9)	/* struct kxs_answer_args */
 #define KXS_IOC_ATTACH		_IO(KXS_IOC_TYPE, 10)	/* struct kxs_attach_args */
+#define KXS_IOC_CANDIDATE	_IO(KXS_IOC_TYPE, 32)	/* struct kxs_candidate; EAGAIN: none */
+#define KXS_IOC_VERDICT		_IO(KXS_IOC_TYPE, 33)	/* struct kxs_verdict_args */
 /* On a socket; ENOTSOCK once it is closed. */
 #define KXS_IOC_CLOSE		_IO(KXS_IOC_TYPE, 11)
 #define KXS_IOC_GETOPT		_IO(KXS_IOC_TYPE, 12)	/* struct kxs_option_args */

@@ -52,6 +52,9 @@ static inline const char *kxs_name_of_cause(__u32 cause)
 		[KXS_CAUSE_MECHANISM] = "mechanism",
 		[KXS_CAUSE_NOT_AUTHORIZED] = "not-authorized",
 		[KXS_CAUSE_SESSION_UNKNOWN] = "session-unknown",
+		[KXS_CAUSE_NO_KEYS] = "no-keys",
+		[KXS_CAUSE_WRONG_SERVER_KEY] = "wrong-server-key",
+		[KXS_CAUSE_KEY_DENIED] = "key-denied",
 		[KXS_CAUSE_FOREIGN] = "foreign",
 		[KXS_CAUSE_NO_REASON] = "no-reason",
 		[KXS_CAUSE_NO_LISTENER] = "no-listener",
@@ -68,6 +71,7 @@ static inline const char *kxs_name_of_cause(__u32 cause)
 		[KXS_CAUSE_SYSTEM] = "system",
 		[KXS_CAUSE_SESSION_EXPIRED] = "session-expired",
 		[KXS_CAUSE_SESSION_DISPLACED] = "session-displaced",
+		[KXS_CAUSE_TAMPERED] = "tampered",
 	};
 
 	return kxs_name_in(names, sizeof(names), cause);

@@ -19,6 +19,7 @@
 #define KXS_FEATURE_KEPT_PARTS	0x20	/* KXS_SEND_MORE and KXS_SEND_CONTINUES */
 #define KXS_FEATURE_PIPE_JOIN	0x40	/* KXS_IOC_PIPE_JOIN */
 #define KXS_FEATURE_SESSIONS	0x80	/* the options from KXS_SESSION_TIMEOUT on, and rails */
+#define KXS_FEATURE_KEYS	0x100	/* the options from KXS_SECRET_KEY on, and peers' keys */
 
 #define KXS_ENDPOINT_MAX	320	/* an endpoint's text, with its NUL */
 #define KXS_IDENTITY_MAX	255
@@ -29,6 +30,8 @@
 #define KXS_UPSTREAM_MAX	65536	/* part stream of XSUB's other messages, for ZeroMQ */
 #define KXS_RANGES_MAX		64
 #define KXS_RAILS_MAX		4	/* paths to one peer */
+#define KXS_KEY_BYTES		32	/* a Curve25519 key, secret or public */
+#define KXS_KEYS_MAX		1024	/* in KXS_ALLOW_KEYS */
 
 /* Numbered as in Crossroads I/O. */
 enum kxs_type {
@@ -81,6 +84,9 @@ enum kxs_cause {
 	KXS_CAUSE_MECHANISM = 23,	/* ZMTP's security mechanisms differ */
 	KXS_CAUSE_NOT_AUTHORIZED = 24,	/* by a ZAP handler: code is its status */
 	KXS_CAUSE_SESSION_UNKNOWN = 25,	/* the listener has restarted, or given it up */
+	KXS_CAUSE_NO_KEYS = 26,		/* one side has keys, and the other has none */
+	KXS_CAUSE_WRONG_SERVER_KEY = 27,	/* KXS_SERVER_KEY is not this listener's */
+	KXS_CAUSE_KEY_DENIED = 28,	/* KXS_ALLOW_KEYS */
 	KXS_CAUSE_LAST_DECISION = 63,
 
 	/* What this host saw. */
@@ -99,12 +105,14 @@ enum kxs_cause {
 	KXS_CAUSE_PEER_SILENT = 76,	/* no acknowledgment, or no heartbeat */
 	KXS_CAUSE_SYSTEM = 77,		/* see error */
 	KXS_CAUSE_SESSION_EXPIRED = 78,	/* not resumed within KXS_SESSION_TIMEOUT */
-	KXS_CAUSE_SESSION_DISPLACED = 79	/* a newcomer needed its name, place or memory */
+	KXS_CAUSE_SESSION_DISPLACED = 79,	/* a newcomer needed its name, place or memory */
+	KXS_CAUSE_TAMPERED = 80		/* a sealed record was changed, repeated or left out */
 };
 
 #define KXS_RETRY_NEVER		0xffffffffU
 
 #define KXS_REASON_REMOTE	0x1	/* the peer decided, and said so */
+#define KXS_REASON_UNPROVEN	0x2	/* but before it had proved its key: it may be forged */
 
 struct kxs_reason {
 	__u32 cause;		/* enum kxs_cause; a newer peer may send others */
@@ -212,6 +220,11 @@ enum kxs_option {
 	KXS_QUIESCE = 1036,		/* * 1, for good: peers send no more; then ENODATA */
 	KXS_REROUTE = 1037,		/* 1: an absent peer's share goes to the connected ones */
 	KXS_GAP_EVENTS = 1038,		/* * 1: a subscriber gets KXS_EVENT_GAP */
+	/* Keys have KXS_KEY_BYTES each. ENOPKG: this kernel lacks the ciphers. */
+	KXS_SECRET_KEY = 1039,		/* set only; this socket's own */
+	KXS_PUBLIC_KEY = 1040,		/* get only; that of KXS_SECRET_KEY; empty: none */
+	KXS_SERVER_KEY = 1041,		/* the public key of the listener to connect to */
+	KXS_ALLOW_KEYS = 1042,		/* * an array of diallers' public keys; empty: any */
 
 	/* For libkxs. */
 	KXS_OPT_EVENTFD = 2000,		/* set only; signalled when readiness may change */
@@ -267,6 +280,8 @@ struct kxs_event {
 	/* For KXS_EVENT_GAP: */
 	__aligned_u64 missed;	/* messages that the publisher dropped */
 	__aligned_u64 position;	/* messages of this connection that came before them */
+
+	__u8 key[KXS_KEY_BYTES];	/* the public key that the peer has proved; or zeros */
 };
 
 struct kxs_traffic {
@@ -383,6 +398,7 @@ struct kxs_peer_info {
 	__u32 intake;		/* the peer's enum kxs_intake */
 	__aligned_u64 kept_bytes;	/* sent, and kept until the peer acknowledges them */
 	__aligned_u64 missed;	/* messages that it says it dropped for this subscriber */
+	__u8 key[KXS_KEY_BYTES];	/* the public key that it has proved; or zeros */
 };
 
 #endif /* _UAPI_KXS_TYPES_H */
