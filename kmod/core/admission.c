@@ -4,6 +4,7 @@
 #include <crypto/algapi.h>
 #include <net/ipv6.h>
 
+#include "core/bridge.h"
 #include "core/event.h"
 #include "core/pattern.h"
 #include "core/session.h"
@@ -133,7 +134,17 @@ static bool check_address(const struct kxs_endpoint *ep, const struct kxs_addr *
 /* Such a peer has its place already. It proves that in its handshake. */
 static bool names_session(const struct kxs_socket *sock, const struct kxs_request *request)
 {
-	return request->has_sessions && kxs_session_find(sock, request->handle);
+	const struct kxs_session *session =
+		request->has_sessions ? kxs_session_find(sock, request->handle) : NULL;
+
+	return session && kxs_same_key(session->pipe->peer.key, request->key);
+}
+
+static bool check_form(const struct kxs_endpoint *ep, const struct kxs_request *request,
+		       struct kxs_reason *reason)
+{
+	return check_address(ep, &request->addr, reason) &&
+	       (!request->fault || refuse(reason, request->fault, KXS_RETRY_NEVER));
 }
 
 /* Unauthorized peers are refused first, so they learn nothing of the socket. */
@@ -144,10 +155,8 @@ static bool check_peer(const struct kxs_endpoint *ep, const struct kxs_request *
 	const struct kxs_options *options = &sock->options;
 	enum kxs_cause cause;
 
-	if (!check_address(ep, &request->addr, reason))
+	if (!check_form(ep, request, reason))
 		return false;
-	if (request->fault)
-		return refuse(reason, request->fault, KXS_RETRY_NEVER);
 	if (options->required_token.len &&
 	    crypto_memneq(&options->required_token, &request->token, sizeof(request->token)))
 		return refuse(reason, KXS_CAUSE_BAD_TOKEN, KXS_RETRY_NEVER);
@@ -275,13 +284,19 @@ bool kxs_admit_to_greet(struct kxs_endpoint *ep, struct kxs_link *link, const st
 
 void kxs_admit_greeted(struct kxs_link *link, const struct kxs_request *request)
 {
+	bool resumes = names_session(link->sock, request);
 	struct kxs_reason refusal;
 
 	kxs_socket_assert_locked(link->sock);
 	link->peer.type = request->type;
-	if (!check_peer(link->ep, request, &refusal) || !check_turn(link->ep, request, &refusal)) {
-		kxs_link_end(link, &refusal);
-	} else if (link->sock->options.ask) {
+	if (!check_peer(link->ep, request, &refusal) || !check_turn(link->ep, request, &refusal) ||
+	    (link->sealed && !resumes && kxs_socket_unread_excess(link->sock, &refusal))) {
+		kxs_link_refuse(link, &refusal);
+		return;
+	}
+	link->role = resumes ? KXS_ROLE_RESUME : KXS_ROLE_NEW;
+	link->handle = request->handle;
+	if (link->sock->options.ask && !resumes) {
 		kxs_link_ask(link);
 		ask_program(link, &request->token);
 	} else {
@@ -289,15 +304,104 @@ void kxs_admit_greeted(struct kxs_link *link, const struct kxs_request *request)
 	}
 }
 
+/* A stranger takes no place and displaces no session. It counts until it is admitted, or gone. */
+bool kxs_admit_to_prove(struct kxs_endpoint *ep, struct kxs_link *link,
+			const struct kxs_request *request, struct kxs_reason *refusal)
+{
+	const struct kxs_peer peer = { .type = request->type, .addr = request->addr };
+	struct kxs_socket *sock = ep->sock;
+
+	kxs_socket_assert_locked(sock);
+	if (!check_form(ep, request, refusal) || !check_memory(ep, link, true, refusal))
+		return turn_away(ep, &peer, refusal);
+	*refusal = request->advice;
+	if (sock->strangers >= READ_ONCE(kxs_max_pending_requests))
+		refuse(refusal, KXS_CAUSE_BUSY, CROWDED_RETRY_MS);
+	if (refusal->cause || !start(link, &peer, KXS_LINK_GREETING, refusal))
+		return turn_away(ep, &peer, refusal);
+	link->stranger = true;
+	sock->strangers++;
+	kxs_link_schedule(link);
+	return true;
+}
+
+void kxs_admit_proved(struct kxs_link *link, const struct kxs_request *request)
+{
+	struct kxs_reason refusal;
+
+	kxs_socket_assert_locked(link->sock);
+	memcpy(link->peer.key, request->key, sizeof(link->peer.key));
+	if (!kxs_key_allowed(link->sock, request->key)) {
+		refuse(&refusal, KXS_CAUSE_KEY_DENIED, KXS_RETRY_NEVER);
+		kxs_link_refuse(link, &refusal);
+	} else if ((link->ep->flags & KXS_ENDPOINT_AUTHORIZE) &&
+		   !names_session(link->sock, request)) {
+		link->candidate = request;
+		kxs_bridge_order(link->ep, KXS_ORDER_AUTHORIZE, 0);
+	} else {
+		kxs_admit_greeted(link, request);
+	}
+}
+
+static bool is_candidate(const struct kxs_link *link)
+{
+	return link->candidate && link->state == KXS_LINK_GREETING;
+}
+
+int kxs_admission_nominate(struct kxs_endpoint *ep, struct kxs_candidate *candidate)
+{
+	struct kxs_link *link;
+
+	list_for_each_entry_reverse(link, &ep->links, node) {
+		if (!is_candidate(link) || link->nominated)
+			continue;
+		link->nominated = true;
+		candidate->peer = link->peer.id;
+		candidate->type = link->peer.type;
+		candidate->addr = link->peer.addr;
+		memcpy(candidate->key, link->peer.key, sizeof(candidate->key));
+		return 0;
+	}
+	return -EAGAIN;
+}
+
+static struct kxs_link *find_link(struct kxs_endpoint *ep, u32 peer)
+{
+	struct kxs_link *link;
+
+	list_for_each_entry_reverse(link, &ep->links, node)
+		if (link->peer.id == peer)
+			return link;
+	return NULL;
+}
+
+/* The bridge lets a candidate go on, or refuses it with @refusal. */
+int kxs_admission_verdict(struct kxs_endpoint *ep, u32 peer, const struct kxs_refusal *refusal)
+{
+	struct kxs_link *link = find_link(ep, peer);
+	struct kxs_reason reason;
+
+	if (!link || !is_candidate(link))
+		return -ENOENT;
+	if (refusal) {
+		kxs_reason_from(&reason, KXS_CAUSE_NOT_AUTHORIZED, refusal);
+		kxs_link_refuse(link, &reason);
+	} else {
+		kxs_admit_greeted(link, link->candidate);
+	}
+	return 0;
+}
+
 static struct kxs_link *find_request(struct kxs_socket *sock, u32 peer)
 {
 	struct kxs_endpoint *ep;
-	struct kxs_link *link;
 
-	list_for_each_entry(ep, &sock->endpoints, node)
-		list_for_each_entry_reverse(link, &ep->links, node)
-			if (link->peer.id == peer)
-				return link->state == KXS_LINK_ASKING ? link : NULL;
+	list_for_each_entry(ep, &sock->endpoints, node) {
+		struct kxs_link *link = find_link(ep, peer);
+
+		if (link)
+			return link->state == KXS_LINK_ASKING ? link : NULL;
+	}
 	return NULL;
 }
 
@@ -319,7 +423,7 @@ int kxs_admission_decide(struct kxs_socket *sock, u32 peer, const struct kxs_ref
 		kxs_link_admit(link);
 		return 0;
 	}
-	kxs_link_end(link, &reason);
+	kxs_link_refuse(link, &reason);
 	return 0;
 }
 

@@ -15,6 +15,7 @@ struct kxs_request {
 	bool any_type;		/* ZeroMQ checks no types on inproc:// */
 	u8 type;
 	struct kxs_token token;
+	u8 key[KXS_KEY_BYTES];	/* that it has proved */
 	bool has_sessions;
 	bool resumes;		/* its session has begun, as far as it knows */
 	u64 handle;		/* of that session */
@@ -33,6 +34,13 @@ bool kxs_admit(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_
 bool kxs_admit_to_greet(struct kxs_endpoint *ep, struct kxs_link *link, const struct kxs_addr *addr,
 			struct kxs_reason *refusal);
 void kxs_admit_greeted(struct kxs_link *link, const struct kxs_request *request);
+/* And for a sealed link. @request is first the unproven offer, and must then outlast the link. */
+bool kxs_admit_to_prove(struct kxs_endpoint *ep, struct kxs_link *link,
+			const struct kxs_request *request, struct kxs_reason *refusal);
+void kxs_admit_proved(struct kxs_link *link, const struct kxs_request *request);
+int kxs_admission_nominate(struct kxs_endpoint *ep, struct kxs_candidate *candidate);
+int kxs_admission_verdict(struct kxs_endpoint *ep, u32 peer, const struct kxs_refusal *refusal);
+
 bool kxs_socket_full(const struct kxs_socket *sock, enum kxs_cause *cause);
 bool kxs_socket_unread_excess(const struct kxs_socket *sock, struct kxs_reason *refusal);
 void kxs_reason_from(struct kxs_reason *reason, enum kxs_cause cause,

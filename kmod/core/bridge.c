@@ -147,8 +147,9 @@ struct kxs_link *kxs_bridge_answered(struct kxs_endpoint *ep, u32 serial,
 	return link;
 }
 
-static int answer_try(struct kxs_endpoint *ep, const struct kxs_answer_args *answer)
+static int answer_try(struct kxs_endpoint *ep, void *args)
 {
+	const struct kxs_answer_args *answer = args;
 	struct kxs_link *link;
 
 	link = kxs_bridge_answered(ep, answer->serial, &answer->addr);
@@ -161,20 +162,50 @@ static int answer_try(struct kxs_endpoint *ep, const struct kxs_answer_args *ans
 	return 0;
 }
 
-int kxs_bridge_answer(struct kxs_context *context, const struct kxs_answer_args *answer)
+static int nominate(struct kxs_endpoint *ep, void *args)
+{
+	return kxs_admission_nominate(ep, args);
+}
+
+static int pass_verdict(struct kxs_endpoint *ep, void *args)
+{
+	const struct kxs_verdict_args *verdict = args;
+
+	return kxs_admission_verdict(ep, verdict->peer,
+				     verdict->flags & KXS_PEER_ACCEPT ? NULL : &verdict->refusal);
+}
+
+/* Runs @action under the lock of the socket that has the endpoint. */
+static int on_endpoint(struct kxs_context *context, u64 cookie,
+		       int (*action)(struct kxs_endpoint *ep, void *args), void *args)
 {
 	struct kxs_endpoint *ep;
 	int err = -ESTALE;
 
 	mutex_lock(&context->mutex);
-	ep = kxs_bridge_endpoint(context, answer->cookie);
+	ep = kxs_bridge_endpoint(context, cookie);
 	if (ep) {
 		kxs_socket_lock(ep->sock);
-		err = answer_try(ep, answer);
+		err = action(ep, args);
 		kxs_socket_unlock(ep->sock);
 	}
 	mutex_unlock(&context->mutex);
 	return err;
+}
+
+int kxs_bridge_answer(struct kxs_context *context, struct kxs_answer_args *answer)
+{
+	return on_endpoint(context, answer->cookie, answer_try, answer);
+}
+
+int kxs_bridge_candidate(struct kxs_context *context, struct kxs_candidate *candidate)
+{
+	return on_endpoint(context, candidate->cookie, nominate, candidate);
+}
+
+int kxs_bridge_verdict(struct kxs_context *context, struct kxs_verdict_args *verdict)
+{
+	return on_endpoint(context, verdict->cookie, pass_verdict, verdict);
 }
 
 void kxs_bridge_free_orders(struct kxs_context *context)

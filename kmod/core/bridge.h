@@ -20,7 +20,9 @@ struct kxs_link *kxs_bridge_answered(struct kxs_endpoint *ep, u32 serial,
 				     const struct kxs_addr *addr);
 bool kxs_bridge_has_orders(struct kxs_context *context);
 int kxs_bridge_take_order(struct kxs_context *context, struct kxs_order *order);
-int kxs_bridge_answer(struct kxs_context *context, const struct kxs_answer_args *answer);
+int kxs_bridge_answer(struct kxs_context *context, struct kxs_answer_args *answer);
+int kxs_bridge_candidate(struct kxs_context *context, struct kxs_candidate *candidate);
+int kxs_bridge_verdict(struct kxs_context *context, struct kxs_verdict_args *verdict);
 void kxs_bridge_free_orders(struct kxs_context *context);
 
 #endif

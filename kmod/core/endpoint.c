@@ -14,6 +14,7 @@
 #include "core/watch.h"
 
 #define BUSY_DOUBLINGS_MAX	4
+#define UNPROVEN_ADVICE_MAX	4000
 #define DUPLICATE_LINGER	HZ
 #define STEP_COST		2000
 
@@ -47,13 +48,15 @@ static u32 heed_advice(struct kxs_endpoint *ep, const struct kxs_reason *reason)
 	u8 doublings = busy ? ep->busy_doublings : 0;
 
 	ep->busy_doublings = busy ? min(doublings + 1, BUSY_DOUBLINGS_MAX) : 0;
-	return min_t(u64, (u64)reason->retry_ms << doublings, INT_MAX);
+	return min_t(u64, (u64)reason->retry_ms << doublings,
+		     reason->flags & KXS_REASON_UNPROVEN ? UNPROVEN_ADVICE_MAX : INT_MAX);
 }
 
 /* No connection can come any more, so lingering for one is of no use. */
 static bool cannot_connect(const struct kxs_endpoint *ep)
 {
-	if (ep->bridge_request && READ_ONCE(ep->sock->context->orphaned))
+	if (ep->bridge_request && !(ep->flags & KXS_ENDPOINT_AUTHORIZE) &&
+	    READ_ONCE(ep->sock->context->orphaned))
 		return true;
 	return ep->transport->cannot_connect && ep->transport->cannot_connect(ep);
 }
@@ -368,6 +371,7 @@ static void endpoint_free(struct kxs_endpoint *ep, bool was_added)
 	cancel_delayed_work(&ep->work);
 	kxs_rails_destroy(ep);
 	kfree(ep->allowed.list);
+	memzero_explicit(&ep->options, sizeof(ep->options));
 	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS, ep, sizeof(*ep));
 	kxs_account_return(&sock->pool->account, KXS_QUOTA_ENDPOINTS);
 	kxs_count(KXS_COUNT_ENDPOINTS, -1);
@@ -464,6 +468,8 @@ static struct kxs_endpoint *endpoint_alloc(struct kxs_socket *sock,
 		return ERR_PTR(-EINVAL);
 	if ((args->flags & KXS_ENDPOINT_RDMA_FIRST) &&
 	    (bind || args->transport != KXS_TRANSPORT_USER || args->source.port))
+		return ERR_PTR(-EINVAL);
+	if ((args->flags & KXS_ENDPOINT_AUTHORIZE) && !bind)
 		return ERR_PTR(-EINVAL);
 	if (!kxs_account_take(&sock->pool->account, KXS_QUOTA_ENDPOINTS))
 		return ERR_PTR(-EMFILE);
@@ -569,7 +575,7 @@ static int publish(struct kxs_endpoint *ep)
 	return 0;
 }
 
-static int copy_options(struct kxs_endpoint *ep)
+static int copy_options(struct kxs_endpoint *ep, enum kxs_cause *cause)
 {
 	struct kxs_socket *sock = ep->sock;
 	const struct kxs_ranges *allowed = &sock->options.bind_allowed;
@@ -578,6 +584,7 @@ static int copy_options(struct kxs_endpoint *ep)
 	kxs_socket_lock(sock);
 	err = kxs_socket_error(sock);
 	ep->options = sock->options.endpoint;
+	err = err ?: kxs_keys_apply(ep, cause);
 	if (ep->bound) {
 		ep->options.peer_identity.len = 0;
 		err = err ?: kxs_ranges_copy(&ep->allowed, allowed->list, allowed->count);
@@ -593,11 +600,13 @@ static int endpoint_start(struct kxs_endpoint *ep, const struct kxs_endpoint_arg
 	struct kxs_socket *sock = ep->sock;
 	int err, id;
 
-	err = copy_options(ep) ?: kxs_rails_create(ep, args) ?:
+	err = copy_options(ep, cause) ?: kxs_rails_create(ep, args) ?:
 	      ep->transport->open(ep, args, cause);
 	ep->link_bytes = max_t(u32, ep->link_bytes,
-			       KXS_INPUT_ESTIMATE + ep->first_path->link_bytes);
-	if (!err && !ep->bridge_request && (ep->flags & KXS_ENDPOINT_LOOKUP))
+			       KXS_INPUT_ESTIMATE + ep->first_path->link_bytes +
+			       (ep->sealed ? ep->first_path->seal_bytes : 0));
+	if (!err && !ep->bridge_request &&
+	    (ep->flags & (KXS_ENDPOINT_LOOKUP | KXS_ENDPOINT_AUTHORIZE)))
 		err = kxs_bridge_request_create(ep, args->cookie);
 	id = err ?: take_id(ep);
 	if (id < 0)

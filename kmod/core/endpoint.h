@@ -30,6 +30,7 @@ struct kxs_endpoint {
 	enum kxs_endpoint_state state;
 	enum kxs_cause lost;		/* why the listener last failed */
 	bool bound;
+	bool sealed;			/* its links on the first path use its keys */
 	bool listening;			/* under socket->setup */
 	bool retired;			/* has given up its address, and ends with its last peer */
 	bool duplicate;			/* its identity was in use at the last try */

@@ -7,13 +7,21 @@
 
 #define EVENT_COST	2000
 
-/* A list_head would take it into kmalloc's next size, and double its cost. */
+/*
+ * A list_head or a key would take it into kmalloc's next size, and double its cost. So it ends
+ * before the key unless it has one, and event.size tells which.
+ */
 struct kxs_queued_event {
 	struct kxs_queued_event *next;
 	struct kxs_event event;
 };
 
-static_assert(sizeof(struct kxs_queued_event) <= SZ_1K);
+static_assert(offsetof(struct kxs_queued_event, event.key) <= SZ_1K);
+
+static size_t queued_size(size_t event_size)
+{
+	return offsetof(struct kxs_queued_event, event) + event_size;
+}
 
 static void count_lost(struct kxs_socket *sock, u32 count)
 {
@@ -28,12 +36,16 @@ struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type typ
 	struct kxs_socket *sock = ep->sock;
 	struct kxs_queued_event *queued = NULL;
 	struct kxs_event *event;
+	bool has_key;
+	size_t size;
 
 	kxs_socket_assert_locked(ep->sock);
 	if (!sock->options.event_queue)
 		return NULL;
+	has_key = peer && kxs_key_is_set(peer->key);
+	size = has_key ? sizeof(*event) : offsetof(struct kxs_event, key);
 	if (sock->nr_events < sock->options.event_queue)
-		queued = kxs_pool_alloc(sock->pool, KXS_MEMORY_SOCKETS, sizeof(*queued),
+		queued = kxs_pool_alloc(sock->pool, KXS_MEMORY_SOCKETS, queued_size(size),
 					GFP_ATOMIC | __GFP_ZERO);
 	if (!queued) {
 		count_lost(sock, 1);
@@ -41,6 +53,7 @@ struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type typ
 	}
 	kxs_spend(sock, EVENT_COST);
 	event = &queued->event;
+	event->size = size;
 	event->type = type;
 	event->time_ns = ktime_get_real_ns();
 	event->endpoint = ep->id;
@@ -49,6 +62,8 @@ struct kxs_event *kxs_event_add(struct kxs_endpoint *ep, enum kxs_event_type typ
 		event->peer = peer->id;
 		event->addr = peer->addr;
 	}
+	if (has_key)
+		memcpy(event->key, peer->key, sizeof(event->key));
 	if (reason)
 		event->reason = *reason;
 	event->reason.local_type = sock->pattern->type;
@@ -119,7 +134,7 @@ void kxs_event_free(struct kxs_socket *sock, struct kxs_event *event)
 {
 	struct kxs_queued_event *queued = container_of(event, struct kxs_queued_event, event);
 
-	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS, queued, sizeof(*queued));
+	kxs_pool_free(sock->pool, KXS_MEMORY_SOCKETS, queued, queued_size(event->size));
 }
 
 /* Drops the newest events past @keep. Freeing many can take long, so it is not done locked. */

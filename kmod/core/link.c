@@ -13,9 +13,9 @@
 
 static const u16 transitions[KXS_LINK_STATES] = {
 	[KXS_LINK_NEW]		= TO(DIALLING) | TO(GREETING) | TO(ASKING) | TO(ADMITTED),
-	[KXS_LINK_GREETING]	= TO(ASKING) | TO(ADMITTED) | TO(DEAD),
+	[KXS_LINK_GREETING]	= TO(ASKING) | TO(ADMITTED) | TO(LEAVING) | TO(DEAD),
 	[KXS_LINK_DIALLING]	= TO(STANDBY) | TO(UP) | TO(LEAVING) | TO(DEAD),
-	[KXS_LINK_ASKING]	= TO(ADMITTED) | TO(DEAD),
+	[KXS_LINK_ASKING]	= TO(ADMITTED) | TO(LEAVING) | TO(DEAD),
 	[KXS_LINK_ADMITTED]	= TO(STANDBY) | TO(UP) | TO(LEAVING) | TO(DEAD),
 	[KXS_LINK_STANDBY]	= TO(DIALLING) | TO(UP) | TO(LEAVING) | TO(DEAD),
 	[KXS_LINK_UP]		= TO(LEAVING) | TO(DEAD),
@@ -166,14 +166,30 @@ void kxs_link_reject(struct kxs_link *link, enum kxs_cause cause)
 	kxs_link_leave(link, &(struct kxs_reason){ .cause = cause });
 }
 
+void kxs_link_refuse(struct kxs_link *link, const struct kxs_reason *reason)
+{
+	if (link->sealed)
+		kxs_link_leave(link, reason);
+	else
+		kxs_link_end(link, reason);
+}
+
+static void uncount_stranger(struct kxs_link *link)
+{
+	link->sock->strangers -= link->stranger;
+	link->stranger = false;
+}
+
 void kxs_link_ask(struct kxs_link *link)
 {
+	uncount_stranger(link);
 	change_state(link, KXS_LINK_ASKING);
 }
 
 void kxs_link_admit(struct kxs_link *link)
 {
 	kxs_socket_assert_locked(link->sock);
+	uncount_stranger(link);
 	change_state(link, KXS_LINK_ADMITTED);
 	kxs_link_schedule(link);
 }
@@ -296,7 +312,7 @@ static void tick(struct kxs_link *link)
 static void expire(struct kxs_link *link)
 {
 	if (link->state == KXS_LINK_ASKING)
-		kxs_link_fail(link, KXS_CAUSE_UNDECIDED, 0);
+		kxs_link_refuse(link, &(struct kxs_reason){ .cause = KXS_CAUSE_UNDECIDED });
 	else if (link->state == KXS_LINK_UP || link->state == KXS_LINK_STANDBY)
 		tick(link);
 	else if (link->state < KXS_LINK_UP && link->challenges)
@@ -336,6 +352,7 @@ static void tear_down(struct kxs_link *link)
 		list_del_init(&link->woken);
 		link->transport->kick(link);
 	}
+	uncount_stranger(link);
 	list_del(&link->node);
 	sock->links[KXS_LINK_DEAD]--;
 	kxs_endpoint_check(link->ep);
@@ -378,6 +395,7 @@ struct kxs_link *kxs_link_alloc(struct kxs_endpoint *ep)
 	link->ep = ep;
 	link->transport = transport;
 	link->incoming = ep->bound;
+	link->sealed = ep->sealed && transport->seals;
 	link->answered = true;
 	link->peer.type = KXS_TYPE_UNKNOWN;
 	link->timeout_cause = KXS_CAUSE_TIMEOUT;

@@ -13,6 +13,7 @@
 
 struct kxs_endpoint;
 struct kxs_rail;
+struct kxs_request;
 struct kxs_transport;
 
 enum kxs_link_role {
@@ -30,6 +31,9 @@ struct kxs_link {
 	enum kxs_link_state state;
 	enum kxs_link_role role;
 	bool incoming;
+	bool sealed;			/* it is connected before its peer is judged */
+	bool stranger;			/* it counts in socket->strangers */
+	bool nominated;			/* the bridge knows of @candidate */
 	bool has_sessions;		/* both sides have asked for them */
 	bool has_notes;			/* it carries notes, in order with its output */
 	bool note_due;			/* perhaps */
@@ -59,6 +63,7 @@ struct kxs_link {
 	u32 peer_unread;
 	u64 handle;			/* of the session that it names */
 	struct list_head standby_node;	/* in that session's list */
+	const struct kxs_request *candidate;	/* while it waits for the bridge's verdict */
 	struct kxs_rail *rail;
 	struct kxs_addr source;
 	s32 tag;			/* the bridge's */

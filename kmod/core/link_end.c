@@ -9,6 +9,8 @@
 #include "core/transport.h"
 #include "core/watch.h"
 
+#define UNPROVEN_RETRY_MS	1000
+
 /* It is a try on a path that the endpoint prefers, and can do without. */
 bool kxs_link_has_fallback(const struct kxs_link *link)
 {
@@ -90,6 +92,19 @@ static void report_refused_try(struct kxs_link *link)
 	kxs_session_note_refusal(pipe, &link->reason);
 }
 
+/* Until a listener has proved its key, anyone could have sent its words. */
+static void distrust(struct kxs_link *link)
+{
+	struct kxs_reason *reason = &link->reason;
+
+	if (!link->sealed || link->incoming || kxs_key_is_set(link->peer.key))
+		return;
+	if ((reason->flags & KXS_REASON_REMOTE) || reason->retry_ms)
+		reason->flags |= KXS_REASON_UNPROVEN;
+	if (reason->retry_ms == KXS_RETRY_NEVER)
+		reason->retry_ms = UNPROVEN_RETRY_MS;
+}
+
 /* Tells the program, the pattern and the endpoint that the link is over. */
 void kxs_link_report_end(struct kxs_link *link)
 {
@@ -102,6 +117,7 @@ void kxs_link_report_end(struct kxs_link *link)
 	if (link->reported)
 		return;
 	link->reported = true;
+	distrust(link);
 	if (link->role == KXS_ROLE_STANDBY) {
 		list_del_init(&link->standby_node);
 		if (link->rail)

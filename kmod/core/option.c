@@ -320,6 +320,11 @@ static int give(void *value, u32 room, const void *field, u32 len)
 	return len;
 }
 
+static int give_key(void *value, u32 room, const u8 *key)
+{
+	return give(value, room, key, kxs_key_is_set(key) ? KXS_KEY_BYTES : 0);
+}
+
 static int read_option(struct kxs_socket *sock, u32 name, void *value, u32 room)
 {
 	const struct int_option *option = find_int(name);
@@ -349,6 +354,12 @@ static int read_option(struct kxs_socket *sock, u32 name, void *value, u32 room)
 	case KXS_ALLOW:
 		return give(value, room, options->allowed.list,
 			    options->allowed.count * sizeof(*options->allowed.list));
+	case KXS_PUBLIC_KEY:
+		return give_key(value, room, options->endpoint.keys.public);
+	case KXS_SERVER_KEY:
+		return give_key(value, room, options->endpoint.keys.server);
+	case KXS_ALLOW_KEYS:
+		return give(value, room, options->allowed_keys.keys, options->allowed_keys.len);
 	}
 	return -EINVAL;
 }
@@ -356,6 +367,9 @@ static int read_option(struct kxs_socket *sock, u32 name, void *value, u32 room)
 int kxs_option_set(struct kxs_socket *sock, u32 name, const void *value, u32 len)
 {
 	int err;
+
+	if (name == KXS_SECRET_KEY || name == KXS_SERVER_KEY || name == KXS_ALLOW_KEYS)
+		return kxs_keys_set(sock, name, value, len);
 
 	kxs_socket_lock(sock);
 	err = kxs_socket_catch_up(sock) ?: kxs_socket_error(sock) ?:

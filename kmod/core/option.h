@@ -3,6 +3,7 @@
 #ifndef KXS_OPTION_H
 #define KXS_OPTION_H
 
+#include "core/keys.h"
 #include "uapi/kxs.h"
 
 struct kxs_socket;
@@ -35,6 +36,7 @@ struct kxs_endpoint_options {
 	struct kxs_identity identity;
 	struct kxs_identity peer_identity;	/* for one connect only */
 	struct kxs_token token;
+	struct kxs_keys keys;
 };
 
 struct kxs_options {
@@ -52,6 +54,7 @@ struct kxs_options {
 	bool refusing;
 	struct kxs_refusal refusal;
 	struct kxs_ranges allowed, bind_allowed;
+	struct kxs_key_list allowed_keys;
 };
 
 void kxs_options_init(struct kxs_options *options);

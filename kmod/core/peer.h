@@ -9,6 +9,7 @@ struct kxs_peer {
 	u32 id;
 	u8 type;
 	struct kxs_addr addr;
+	u8 key[KXS_KEY_BYTES];	/* once it has proved one */
 };
 
 enum kxs_link_state {

@@ -209,14 +209,20 @@ static void accept_standby(struct kxs_link *link, struct kxs_session *session)
 	kxs_link_stand_by(link);
 }
 
+/* With two binds, this side's key may differ too. */
+static bool joins_same_ends(const struct kxs_link *link, const struct kxs_pipe *pipe)
+{
+	return link->peer.type == pipe->peer.type && kxs_same_key(link->peer.key, pipe->peer.key) &&
+	       kxs_same_key(link->ep->options.keys.public, pipe->ep->options.keys.public);
+}
+
 /* All is checked before the old link is touched, so a bad request harms only itself. */
 static enum kxs_cause greet_dialler(struct kxs_link *link, const struct kxs_hello *hello)
 {
 	struct kxs_session *session = kxs_session_find(link->sock, link->handle);
 	struct kxs_link *old;
 
-	if (!session || !has_key(hello, &session->key) ||
-	    link->peer.type != session->pipe->peer.type)
+	if (!session || !has_key(hello, &session->key) || !joins_same_ends(link, session->pipe))
 		return KXS_CAUSE_SESSION_UNKNOWN;
 	if (hello->standby) {
 		if (link->state == KXS_LINK_STANDBY)
@@ -324,7 +330,7 @@ void kxs_session_end(struct kxs_pipe *pipe, const struct kxs_reason *reason)
 		kxs_link_fail(dial, KXS_CAUSE_CLOSED, 0);
 }
 
-/* A try at resuming has failed. A refusal ends the session, unless it tells of a passing state. */
+/* A try at resuming has failed. A proven refusal ends the session, unless it is a passing one. */
 void kxs_session_note_refusal(struct kxs_pipe *pipe, const struct kxs_reason *reason)
 {
 	switch (reason->cause) {
@@ -335,7 +341,7 @@ void kxs_session_note_refusal(struct kxs_pipe *pipe, const struct kxs_reason *re
 		return;
 	}
 	/* One that is for good may be about this rail alone. If not, the endpoint gives up. */
-	if (kxs_pipe_suspended(pipe) && (reason->flags & KXS_REASON_REMOTE) &&
+	if (kxs_pipe_suspended(pipe) && reason->flags == KXS_REASON_REMOTE &&
 	    reason->retry_ms != KXS_RETRY_NEVER)
 		kxs_session_end(pipe, reason);
 }

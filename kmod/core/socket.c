@@ -83,6 +83,9 @@ static void socket_free(struct kref *refs)
 	kxs_fanout_destroy(sock);
 	kfree(sock->options.allowed.list);
 	kfree(sock->options.bind_allowed.list);
+	kxs_pool_free(pool, KXS_MEMORY_SOCKETS, sock->options.allowed_keys.keys,
+		      sock->options.allowed_keys.len);
+	memzero_explicit(&sock->options, sizeof(sock->options));
 	if (sock->eventfd)
 		eventfd_ctx_put(sock->eventfd);
 	ida_destroy(&sock->endpoint_ids);

@@ -108,6 +108,7 @@ struct kxs_socket {
 	bool orphan;			/* closed only by the end of its process */
 	bool terminating;
 	bool has_tx_ring;
+	bool pauses;			/* a link may call kxs_socket_pause() */
 	bool grant_stale;		/* the send ring's grant may count on room that has gone */
 	u8 type;
 	u16 peer_types;			/* a bit for each type that it talks to */
@@ -146,6 +147,7 @@ struct kxs_socket {
 	unsigned int vacated_links;	/* are up, but hold no name or place */
 	struct rb_root pipes_by_id;	/* all of them */
 	u32 last_peer_id;
+	unsigned int strangers;		/* sealed links that it has not admitted */
 	unsigned int links[KXS_LINK_STATES];
 	struct timer_list memory_timer;
 
@@ -205,6 +207,26 @@ void kxs_socket_settle(struct kxs_socket *sock);
 int kxs_socket_unlock_counting(struct kxs_socket *sock) __releases(&sock->lock);
 void kxs_socket_yield(struct kxs_socket *sock);
 int kxs_socket_catch_up(struct kxs_socket *sock);
+
+/*
+ * For a transport's kick(), which runs when the lock is about to be dropped anyway: lets others
+ * have it during long work. Bottom halves stay off. The second takes what the first returned.
+ */
+static inline int kxs_socket_pause(struct kxs_socket *sock)
+	__releases(&sock->lock)
+{
+	int budget = sock->budget;
+
+	spin_unlock(&sock->lock);
+	return budget;
+}
+
+static inline void kxs_socket_unpause(struct kxs_socket *sock, int budget)
+	__acquires(&sock->lock)
+{
+	spin_lock(&sock->lock);
+	sock->budget = budget;
+}
 
 static inline void kxs_spend(struct kxs_socket *sock, int cost)
 {

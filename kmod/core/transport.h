@@ -15,7 +15,10 @@
 struct kxs_transport {
 	size_t link_size;	/* of its struct that starts with a struct kxs_link */
 	u32 link_bytes;		/* all that an idle connection holds, by estimate */
+	u32 seal_bytes;		/* and what keys add to that */
 	bool dials_at_once;	/* a try never waits, so a connect returns only after its first */
+	bool in_process;	/* so keys mean nothing to it */
+	bool seals;		/* it honours keys */
 
 	/*
 	 * Checks a new endpoint, and may set its ID, priv and link_bytes. It may sleep, and holds
@@ -117,6 +120,8 @@ const struct kxs_reason *kxs_link_last_failure(const struct kxs_link *link);
 
 /* Lets go of the pipe now, and gives the transport a little time to say why. */
 void kxs_link_leave(struct kxs_link *link, const struct kxs_reason *reason);
+/* Turns a request away: by a goodbye if its connection is up already. */
+void kxs_link_refuse(struct kxs_link *link, const struct kxs_reason *reason);
 void kxs_link_reject(struct kxs_link *link, enum kxs_cause cause);
 
 /* The one road to teardown. The first reason counts. */

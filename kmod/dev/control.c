@@ -13,8 +13,9 @@
 #include "dev/dev.h"
 #include "inspect/inspect.h"
 
-/* No option is longer than a subscription, or than the list of ranges. */
+/* But for the list of keys, no option is longer than a subscription. */
 #define OPTION_MAX	KXS_TOPIC_MAX
+
 static_assert(KXS_RANGES_MAX * sizeof(struct kxs_range) <= OPTION_MAX);
 
 static_assert(offsetof(struct kxs_send_args, deadline_ns) == KXS_SEND_ARGS_SIZE_1);
@@ -42,6 +43,8 @@ union args {
 	struct kxs_order order;
 	struct kxs_answer_args answer;
 	struct kxs_attach_args attach;
+	struct kxs_candidate candidate;
+	struct kxs_verdict_args verdict;
 };
 
 struct call {
@@ -137,6 +140,11 @@ static int set_eventfd(struct kxs_socket *sock, int fd)
 	return 0;
 }
 
+static u32 longest_value(u32 name)
+{
+	return name == KXS_ALLOW_KEYS ? KXS_KEYS_MAX * KXS_KEY_BYTES : OPTION_MAX;
+}
+
 static int set_option(struct call *call)
 {
 	const struct kxs_option_args *args = &call->args.option;
@@ -144,7 +152,7 @@ static int set_option(struct call *call)
 	void *value;
 	int err;
 
-	if (args->len > OPTION_MAX)
+	if (args->len > longest_value(args->name))
 		return -EINVAL;
 	value = memdup_user(u64_to_user_ptr(args->value), args->len);
 	if (IS_ERR(value))
@@ -157,14 +165,14 @@ static int set_option(struct call *call)
 		err = set_eventfd(call->sock, *(int *)value);
 	else
 		err = kxs_option_set(call->sock, args->name, value, args->len);
-	kfree(value);
+	kfree_sensitive(value);
 	return err;
 }
 
 static int read_option(struct call *call)
 {
 	struct kxs_option_args *args = &call->args.option;
-	u32 room = min_t(u32, args->len, OPTION_MAX);
+	u32 room = min_t(u32, args->len, longest_value(args->name));
 	void *value = kmalloc(room, GFP_KERNEL);
 	int len;
 
@@ -203,6 +211,25 @@ static int answer_order(struct call *call)
 	if (args->reserved || (!args->cause && !args->addr.family))
 		return -EINVAL;
 	return kxs_addr_in(&args->addr) ?: kxs_bridge_answer(call->context, args);
+}
+
+static bool refusal_is_valid(const struct kxs_refusal *refusal)
+{
+	return !refusal->reserved && refusal->data_len <= KXS_REFUSAL_MAX;
+}
+
+static int take_candidate(struct call *call)
+{
+	return kxs_bridge_candidate(call->context, &call->args.candidate) ?: args_out(call);
+}
+
+static int give_verdict(struct call *call)
+{
+	struct kxs_verdict_args *args = &call->args.verdict;
+
+	if (args->reserved || !refusal_is_valid(&args->refusal))
+		return -EINVAL;
+	return kxs_bridge_verdict(call->context, args);
 }
 
 static int attach(struct call *call)
@@ -282,6 +309,7 @@ static int next_event(struct call *call)
 {
 	struct kxs_wait wait = { .timeout_ms = call->args.event.timeout_ms };
 	struct kxs_socket *sock = call->sock;
+	u32 size = call->args.event.size;
 	struct kxs_event *event;
 	int err;
 
@@ -296,9 +324,10 @@ static int next_event(struct call *call)
 	if (err)
 		return err;
 
-	event->size = call->args.event.size;
-	event->timeout_ms = call->args.event.timeout_ms;
-	if (!copy_to_user(call->user_args, event, call->size)) {
+	memcpy_and_pad(&call->args.event, sizeof(*event), event, event->size, 0);
+	call->args.event.size = size;
+	call->args.event.timeout_ms = wait.timeout_ms;
+	if (!args_out(call)) {
 		kxs_event_free(sock, event);
 		return 0;
 	}
@@ -315,7 +344,7 @@ static int on_peer(struct call *call,
 	const struct kxs_peer_args *args = &call->args.peer;
 	int err;
 
-	if (args->reserved || args->refusal.reserved || args->refusal.data_len > KXS_REFUSAL_MAX)
+	if (args->reserved || !refusal_is_valid(&args->refusal))
 		return -EINVAL;
 	kxs_socket_lock(call->sock);
 	err = kxs_socket_error(call->sock) ?:
@@ -351,7 +380,8 @@ struct command {
 
 #define NR(name)	_IOC_NR(KXS_IOC_##name)
 #define SIZE(member)	sizeof_field(union args, member)
-#define EP_FLAGS	(KXS_ENDPOINT_LOOKUP | KXS_ENDPOINT_UNFILTERED | KXS_ENDPOINT_RDMA_FIRST)
+#define EP_FLAGS	(KXS_ENDPOINT_LOOKUP | KXS_ENDPOINT_UNFILTERED | KXS_ENDPOINT_RDMA_FIRST | \
+			 KXS_ENDPOINT_AUTHORIZE)
 #define SHUTDOWN_FLAGS	(KXS_SHUTDOWN_DISCARD | KXS_SHUTDOWN_KEEP_PEERS)
 
 static const struct command commands[] = {
@@ -372,6 +402,8 @@ static const struct command commands[] = {
 	[NR(ANSWER)]		= { answer_order, CONTEXT, 0, SIZE(answer) },
 	[NR(ATTACH)]		= { attach, CONTEXT, KXS_ATTACH_HANDSHAKE, SIZE(attach),
 				    KXS_ATTACH_ARGS_SIZE_1 },
+	[NR(CANDIDATE)]		= { take_candidate, CONTEXT, 0, SIZE(candidate) },
+	[NR(VERDICT)]		= { give_verdict, CONTEXT, KXS_PEER_ACCEPT, SIZE(verdict) },
 	[NR(CLOSE)]		= { close_socket, SOCKET },
 	[NR(GETOPT)]		= { read_option, SOCKET, 0, SIZE(option) },
 	[NR(BIND)]		= { bind_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint),

@@ -128,8 +128,11 @@ static void show_pipes(struct seq_file *out, struct kxs_socket *sock)
 		show_bytes(out, "identity", info.identity, info.identity_len);
 		show_traffic(out, &info.traffic);
 		seq_printf(out, " subscriptions=%u", info.subscriptions);
-		seq_printf(out, " tx_credits=%u rx_credits=%u credit_stalls=%llu\n",
+		seq_printf(out, " tx_credits=%u rx_credits=%u credit_stalls=%llu",
 			   info.tx_credits, info.rx_credits, info.credit_stalls);
+		if (kxs_key_is_set(info.key))
+			seq_printf(out, " key=%*phN", KXS_KEY_BYTES, info.key);
+		seq_putc(out, '\n');
 		if (!++info.id)
 			break;
 		cond_resched();

@@ -152,6 +152,7 @@ static void describe_peer(const struct kxs_pipe *pipe, struct kxs_peer_info *inf
 		.missed = pipe->missed,
 	};
 	memcpy(info->identity, pipe->identity.bytes, pipe->identity.len);
+	memcpy(info->key, pipe->peer.key, sizeof(info->key));
 	kxs_pipe_add_traffic(pipe, &info->traffic);
 	if (pipe->link && pipe->link->transport->describe)
 		pipe->link->transport->describe(pipe->link, info);

@@ -315,6 +315,7 @@ static void inproc_destroy(struct kxs_link *link)
 const struct kxs_transport kxs_inproc_transport = {
 	.link_size	= sizeof(struct inproc_link),
 	.link_bytes	= SZ_4K,
+	.in_process	= true,
 	.dials_at_once	= true,
 	.open		= inproc_open,
 	.release	= inproc_release,

@@ -101,9 +101,15 @@ static bool move_at_once(struct kxs_pump *pump, struct kxs_pump_end *from, struc
 		spin_unlock(&pump->poll_lock);
 		return false;
 	}
-	peer->budget = KXS_BUDGET;
-	done = move_locked(pump, from, to);
-	kxs_spend(from->link->sock, kxs_socket_unlock_counting(peer));
+	/* After a pause it would wait for its lock, while this side's is held. */
+	if (unlikely(peer->pauses)) {
+		spin_unlock_bh(&peer->lock);
+		done = false;
+	} else {
+		peer->budget = KXS_BUDGET;
+		done = move_locked(pump, from, to);
+		kxs_spend(from->link->sock, kxs_socket_unlock_counting(peer));
+	}
 	spin_unlock(&pump->poll_lock);
 	return done;
 }

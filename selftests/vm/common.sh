@@ -7,7 +7,8 @@ top=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 cache=$(realpath -m "${KXS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kxs}")
 
 # Loaded at boot, unless the kernel has them built in or does without.
-boot_modules=(virtio_pci 9pnet_virtio 9p overlay dummy crc32_generic rdma_rxe rdma_ucm)
+boot_modules=(virtio_pci 9pnet_virtio 9p overlay dummy crc32_generic rdma_rxe rdma_ucm
+	libchacha20poly1305 libcurve25519)
 
 # What a kernel says when something has gone wrong inside it.
 trouble='WARNING:|BUG[: ]|Oops|Kernel panic|KASAN|UBSAN|general protection fault[,:]|Call Trace:'

@@ -3,7 +3,7 @@
 
 #include <rdma/ib_cm.h>
 
-#include "transport/rdma/window.h"
+#include "transport/rdma/seal.h"
 
 /* 7 would mean for ever on rxe. Each try takes 4.096 us << ACK_TIMEOUT, about 0.5 s. */
 #define RETRY_COUNT	6
@@ -77,6 +77,7 @@ u32 kxs_rdma_features(const struct kxs_endpoint *ep)
 {
 	return KXS_WIRE_FEATURES &
 	       ~(READ_ONCE(ep->sock->options.any_identity) ? 0 : KXS_WIRE_ANY_IDENTITY) &
+	       ~(ep->sealed ? 0 : KXS_WIRE_KEYS) &
 	       ~(ep->options.session_timeout ? 0 : KXS_WIRE_SESSIONS);
 }
 
@@ -105,6 +106,15 @@ void kxs_rdma_check_identity(const struct kxs_endpoint *ep, const struct kxs_off
 	memcpy(reason->data, words, reason->data_len);
 }
 
+void kxs_rdma_check_accept(const struct kxs_link *link, const struct kxs_offer *accept,
+			   struct kxs_reason *reason)
+{
+	if (kxs_socket_talks_to(link->sock, accept->type))
+		kxs_rdma_check_identity(link->ep, accept, reason);
+	else
+		*reason = (struct kxs_reason){ KXS_CAUSE_WRONG_TYPE, .retry_ms = KXS_RETRY_NEVER };
+}
+
 static bool take_accept(struct kxs_rdma_conn *conn, const struct rdma_conn_param *param)
 {
 	struct kxs_reason reason = { .retry_ms = KXS_RETRY_NEVER };
@@ -116,12 +126,14 @@ static bool take_accept(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 	conn->features = offer.features & kxs_rdma_features(link->ep);
 	if (reason.cause == KXS_CAUSE_BAD_MAGIC)
 		kxs_wire_read_foreign(param->private_data, param->private_data_len, &reason);
-	else if (!reason.cause && !kxs_socket_talks_to(link->sock, offer.type))
-		reason.cause = KXS_CAUSE_WRONG_TYPE;
+	else if (!reason.cause && link->sealed && !(conn->features & KXS_WIRE_KEYS))
+		reason.cause = KXS_CAUSE_NO_KEYS;
 	else if (!reason.cause && !kxs_rdma_add_credits(conn, offer.credits, offer.buffer_size))
 		reason.cause = KXS_CAUSE_PROTOCOL;
+	else if (!reason.cause && link->sealed)
+		memcpy(conn->offers[1], param->private_data, sizeof(conn->offers[1]));
 	else if (!reason.cause)
-		kxs_rdma_check_identity(link->ep, &offer, &reason);
+		kxs_rdma_check_accept(link, &offer, &reason);
 	if (reason.cause)
 		kxs_link_end(link, &reason);
 	return !reason.cause;
@@ -140,6 +152,8 @@ static void established(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 	conn->last_heard = jiffies;
 	kxs_rdma_throttle_leave(conn);
 	kxs_quirk_follow_hello(conn);
+	if (conn->seal)
+		kxs_link_schedule(&conn->link);
 	kxs_link_wake(&conn->link);
 }
 
@@ -300,13 +314,15 @@ static int send_offer(struct kxs_rdma_conn *conn,
 		.qp_num = conn->qp->qp_num,
 	};
 
-	if (!conn->link.incoming) {
+	offer.resumes = !conn->link.incoming && conn->link.role != KXS_ROLE_NEW;
+	/* With keys, these go in the handshake. */
+	if (!conn->link.incoming && !conn->link.sealed) {
 		offer.handle = conn->link.handle;
-		offer.resumes = conn->link.role != KXS_ROLE_NEW;
 		offer.token_len = token->len;
 		memcpy(offer.token, token->bytes, sizeof(offer.token));
 	}
 	kxs_wire_write_offer(&wire, &offer);
+	memcpy(conn->offers[conn->link.incoming], &wire, KXS_WIRE_ACCEPT_LEN);
 	return send(conn->id, &param);
 }
 
@@ -379,6 +395,13 @@ static int connect_throttled(struct kxs_rdma_conn *conn)
 	return connect(conn);
 }
 
+static void tend(struct kxs_rdma_conn *conn)
+{
+	if (conn->seal)
+		kxs_rdma_handshake_compute(conn);
+	kxs_rdma_window_resize(conn);
+}
+
 void kxs_rdma_advance(struct kxs_link *link)
 {
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
@@ -388,7 +411,7 @@ void kxs_rdma_advance(struct kxs_link *link)
 
 	kxs_socket_lock(link->sock);
 	phase = conn->phase;
-	admitted = link->state == KXS_LINK_ADMITTED;
+	admitted = link->state == (link->sealed ? KXS_LINK_GREETING : KXS_LINK_ADMITTED);
 	kxs_socket_unlock(link->sock);
 
 	if (phase == KXS_RDMA_IDLE)
@@ -398,7 +421,7 @@ void kxs_rdma_advance(struct kxs_link *link)
 	else if (phase == KXS_RDMA_REQUESTED && admitted)
 		err = accept(conn);
 	else if (phase == KXS_RDMA_ESTABLISHED)
-		kxs_rdma_window_resize(conn);
+		tend(conn);
 	if (!err)
 		return;
 	kxs_socket_lock(link->sock);

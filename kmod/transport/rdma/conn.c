@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A connection's set-up, its heartbeat and its teardown. */
 
-#include "transport/rdma/window.h"
+#include "transport/rdma/seal.h"
 
 #define LONGEST_TICK	(5 * HZ)
 
@@ -26,7 +26,7 @@ void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status st
 /* Makes all that a connect or an accept needs. What is left half made, the teardown frees. */
 int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn)
 {
-	return kxs_rdma_qp_create(conn) ?: kxs_rdma_tx_create(conn) ?:
+	return kxs_rdma_seal_create(conn) ?: kxs_rdma_qp_create(conn) ?: kxs_rdma_tx_create(conn) ?:
 	       kxs_rdma_window_create(conn);
 }
 
@@ -37,6 +37,8 @@ static void rdma_destroy(struct kxs_link *link)
 	bool silent = conn->phase >= KXS_RDMA_REQUESTED && kxs_quirk_cm_message_unsafe(conn->id);
 
 	kxs_quirks_stop(conn);
+	if (conn->seal)
+		kxs_rdma_seal_stop(conn);
 	if (conn->phase == KXS_RDMA_REQUESTED && !silent)
 		kxs_rdma_reject(conn->id, link->sock, &link->reason);
 	if (conn->phase >= KXS_RDMA_CONNECTING && !silent)
@@ -62,6 +64,7 @@ static void rdma_destroy(struct kxs_link *link)
 	kxs_rdma_throttle_leave(conn);
 	kxs_rdma_window_destroy(conn);
 	kxs_rdma_tx_destroy(conn);
+	kxs_rdma_seal_destroy(conn);
 	kxs_rdma_device_leave(conn);
 }
 
@@ -71,6 +74,8 @@ static void rdma_kick(struct kxs_link *link)
 
 	if (conn->phase != KXS_RDMA_ESTABLISHED || link->state == KXS_LINK_DEAD)
 		return;
+	if (conn->seal)
+		kxs_rdma_handshake_conclude(conn);
 	if (!kxs_rdma_rx_process(conn))
 		kxs_link_wake(link);
 	kxs_rdma_window_refill(conn);
@@ -119,6 +124,8 @@ static void rdma_describe(const struct kxs_link *link, struct kxs_peer_info *inf
 const struct kxs_transport kxs_rdma_transport = {
 	.link_size	= sizeof(struct kxs_rdma_conn),
 	.link_bytes	= KXS_RDMA_LINK_BYTES,
+	.seal_bytes	= KXS_CHUNK_MIN + SZ_2K,
+	.seals		= true,
 	.open		= kxs_rdma_open,
 	.release	= kxs_rdma_release,
 	.listen		= kxs_rdma_listen,

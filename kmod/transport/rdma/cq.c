@@ -7,10 +7,11 @@
  * a switch to ksoftirqd for every message.
  */
 
-#include "transport/rdma/window.h"
+#include "transport/rdma/seal.h"
 
 #define COMPLETION_COST	4000
 #define POLL_BATCH	8
+#define SEALED_BATCH	3
 #define DRAIN_POLL_MS	20
 #define UNARMED_NS	NSEC_PER_MSEC
 
@@ -18,20 +19,22 @@
 static bool process(struct kxs_rdma_conn *conn, int *cost)
 {
 	struct ib_wc wcs[POLL_BATCH] __uninitialized;
-	int count, i;
+	int batch = conn->seal ? SEALED_BATCH : POLL_BATCH, count, i;
 
 	do {
-		count = ib_poll_cq(conn->cq, POLL_BATCH, wcs);
+		count = ib_poll_cq(conn->cq, batch, wcs);
 		if (count <= 0)
 			return true;
+		if (conn->seal)
+			*cost += kxs_rdma_open_records(conn, wcs, count);
 		kxs_socket_lock(conn->link.sock);
 		/* A provider may report an error that belongs to no request. */
 		for (i = 0; i < count; i++)
 			if (wcs[i].wr_cqe)
 				wcs[i].wr_cqe->done(conn->cq, &wcs[i]);
 		*cost += count * COMPLETION_COST + kxs_socket_unlock_counting(conn->link.sock);
-	} while (count == POLL_BATCH && *cost < KXS_BUDGET);
-	return count < POLL_BATCH;
+	} while (count == batch && *cost < KXS_BUDGET);
+	return count < batch;
 }
 
 static void arm(struct kxs_rdma_conn *conn)

@@ -21,6 +21,26 @@ void kxs_rdma_reject(struct rdma_cm_id *id, const struct kxs_socket *sock,
 	rdma_reject(id, &wire, len, IB_CM_REJ_CONSUMER_DEFINED);
 }
 
+/* @offer has only the features that both sides have. */
+void kxs_rdma_read_request(const struct kxs_endpoint *ep, const struct kxs_offer *offer,
+			   struct kxs_request *request)
+{
+	request->has_sessions = offer->features & KXS_WIRE_SESSIONS;
+	request->resumes = request->has_sessions && offer->resumes;
+	request->handle = offer->handle;
+	kxs_rdma_check_identity(ep, offer, &request->advice);
+	request->type = offer->type;
+	request->token.len = offer->token_len;
+	memcpy(request->token.bytes, offer->token, sizeof(offer->token));
+}
+
+static enum kxs_cause check_keys(const struct kxs_endpoint *ep, const struct kxs_offer *offer)
+{
+	if (ep->sealed != !!(offer->features & KXS_WIRE_KEYS))
+		return KXS_CAUSE_NO_KEYS;
+	return ep->sealed && offer->token_len ? KXS_CAUSE_PROTOCOL : KXS_CAUSE_NONE;
+}
+
 /* Returns non-zero to have rdma_cm destroy @id, which nothing here then refers to. */
 static int take_request(struct kxs_endpoint *ep, struct rdma_cm_id *id,
 			const struct rdma_conn_param *param)
@@ -31,7 +51,8 @@ static int take_request(struct kxs_endpoint *ep, struct rdma_cm_id *id,
 	struct kxs_offer offer;
 	bool admitted;
 
-	request.fault = kxs_wire_read_offer(param->private_data, param->private_data_len, &offer);
+	request.fault = kxs_wire_read_offer(param->private_data, param->private_data_len, &offer) ?:
+			check_keys(ep, &offer);
 	/* Only a request with an IP address can be held against KXS_ALLOW. */
 	if (!request.addr.family)
 		request.fault = KXS_CAUSE_ADDRESS_DENIED;
@@ -39,21 +60,18 @@ static int take_request(struct kxs_endpoint *ep, struct rdma_cm_id *id,
 	    kxs_path_exceeds_port(kxs_rdma_path_mtu(id), kxs_rdma_port_mtu(id)))
 		kxs_rdma_mtu_reason(id, &request.advice);
 	offer.features &= kxs_rdma_features(ep);
-	request.has_sessions = offer.features & KXS_WIRE_SESSIONS;
-	request.resumes = request.has_sessions && offer.resumes;
-	request.handle = offer.handle;
-	kxs_rdma_check_identity(ep, &offer, &request.advice);
 	request.type = offer.type;
-	request.token.len = offer.token_len;
-	memcpy(request.token.bytes, offer.token, sizeof(offer.token));
+	if (!ep->sealed)
+		kxs_rdma_read_request(ep, &offer, &request);
 
 	kxs_socket_lock(ep->sock);
-	admitted = kxs_admit(ep, link, &request, &refusal);
+	admitted = (ep->sealed ? kxs_admit_to_prove : kxs_admit)(ep, link, &request, &refusal);
 	if (admitted) {
 		struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
 
 		conn->id = id;
 		conn->features = offer.features;
+		memcpy(conn->offers[0], param->private_data, sizeof(conn->offers[0]));
 		conn->phase = KXS_RDMA_REQUESTED;
 		kxs_rdma_add_credits(conn, offer.credits, offer.buffer_size);
 		id->context = conn;

@@ -41,7 +41,8 @@ int kxs_rdma_qp_create(struct kxs_rdma_conn *conn)
 	if (attr.cap.max_send_sge < 2)
 		return -EOPNOTSUPP;
 	conn->max_send_spans = attr.cap.max_send_sge - 1;
-	conn->max_recv_chunks = attr.cap.max_recv_sge;
+	/* A sealed record is opened in one piece. */
+	conn->max_recv_chunks = conn->seal ? 1 : attr.cap.max_recv_sge;
 	conn->max_inline = attr.cap.max_inline_data;
 	WRITE_ONCE(conn->link.sock->pool->node, ibdev_to_node(id->device));
 	err = kxs_rdma_device_join(conn) ?: kxs_rdma_cq_create(conn, 2 * KXS_RDMA_REQUESTS);

@@ -25,6 +25,7 @@
 /* In each direction. Some providers keep an entry free, and then round up to a power of two. */
 #define KXS_RDMA_REQUESTS	63
 #define KXS_RECV_CHUNKS		4	/* in one receive buffer */
+#define KXS_CHAIN_MAX		6	/* records in one post */
 #define KXS_SEND_SPANS		5	/* pieces of a queue in one record */
 
 /* kxs's own 42 KiB, and a queue pair, a completion queue and an id as rxe has them. */
@@ -41,6 +42,7 @@ enum kxs_rdma_phase {
 
 struct kxs_rdma_device;
 struct kxs_rdma_mappings;
+struct kxs_rdma_seal;
 struct kxs_rdma_throttle;
 struct kxs_rdma_tx;
 struct kxs_rdma_window;
@@ -49,6 +51,7 @@ struct kxs_rdma_conn {
 	struct kxs_link link;
 	enum kxs_rdma_phase phase;
 	u32 features;		/* that both sides have */
+	u8 offers[2][KXS_WIRE_ACCEPT_LEN];	/* the dialler's and the accept, as they were sent */
 	struct rdma_cm_id *id;
 	struct ib_qp *qp;
 	struct ib_cq *cq;
@@ -56,6 +59,7 @@ struct kxs_rdma_conn {
 	struct kxs_rdma_mappings *mappings;
 	struct kxs_rdma_window *window;
 	struct kxs_rdma_tx *tx;
+	struct kxs_rdma_seal *seal;	/* NULL without keys */
 	u32 max_send_spans;
 	u32 max_recv_chunks;
 	u32 max_inline;
@@ -129,6 +133,8 @@ bool kxs_rdma_map_for_send(struct kxs_rdma_conn *conn, struct kxs_chunk **chunk,
 /* listen.c */
 int kxs_rdma_listen(struct kxs_endpoint *ep, enum kxs_cause *cause);
 void kxs_rdma_unlisten(struct kxs_endpoint *ep);
+void kxs_rdma_read_request(const struct kxs_endpoint *ep, const struct kxs_offer *offer,
+			   struct kxs_request *request);
 void kxs_rdma_reject(struct rdma_cm_id *id, const struct kxs_socket *sock,
 		     const struct kxs_reason *reason);
 
@@ -142,6 +148,8 @@ u32 kxs_rdma_features(const struct kxs_endpoint *ep);
 bool kxs_rdma_hides_identity(const struct kxs_endpoint *ep, u32 features);
 void kxs_rdma_check_identity(const struct kxs_endpoint *ep, const struct kxs_offer *offer,
 			     struct kxs_reason *reason);
+void kxs_rdma_check_accept(const struct kxs_link *link, const struct kxs_offer *accept,
+			   struct kxs_reason *reason);
 void kxs_rdma_advance(struct kxs_link *link);
 void kxs_rdma_record_came_early(struct kxs_rdma_conn *conn);
 
@@ -166,7 +174,8 @@ void kxs_rdma_adopt_mtu(struct kxs_rdma_conn *conn);
 int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn);
 void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status status);
 
-/* rx.c; both need the lock. */
+/* rx.c; all need the lock. */
+void kxs_rdma_take_hello(struct kxs_rdma_conn *conn, const u8 *body, u32 len);
 void kxs_rdma_recv_done(struct ib_cq *cq, struct ib_wc *wc);
 bool kxs_rdma_rx_process(struct kxs_rdma_conn *conn);
 
@@ -175,6 +184,7 @@ int kxs_rdma_tx_create(struct kxs_rdma_conn *conn);
 void kxs_rdma_tx_destroy(struct kxs_rdma_conn *conn);
 bool kxs_rdma_add_credits(struct kxs_rdma_conn *conn, u32 count, u32 buffer_size);
 bool kxs_rdma_take_ack(struct kxs_rdma_conn *conn, u8 acked);
+u32 kxs_rdma_write_greeting(struct kxs_rdma_conn *conn, u8 *body);
 void kxs_rdma_transmit(struct kxs_rdma_conn *conn);
 void kxs_rdma_inquire(struct kxs_link *link);
 

@@ -4,21 +4,36 @@
  * what holds a peer back is that its buffer is not posted again.
  */
 
-#include "transport/rdma/window.h"
+#include "transport/rdma/seal.h"
 
 /* An acknowledgment waits this long for a record that could carry it. */
 #define ACK_DELAY	msecs_to_jiffies(20)
 
-static void take_hello(struct kxs_rdma_conn *conn, const struct kxs_span *body)
+/* A dialler with keys could not act on the accept, which was unproven when it came. */
+static bool suits_listener(struct kxs_rdma_conn *conn)
+{
+	struct kxs_link *link = &conn->link;
+	const struct kxs_offer accept = { .type = link->peer.type, .features = conn->features };
+	struct kxs_reason reason = {};
+
+	kxs_rdma_check_accept(link, &accept, &reason);
+	if (reason.cause)
+		kxs_link_leave(link, &reason);
+	return !reason.cause;
+}
+
+void kxs_rdma_take_hello(struct kxs_rdma_conn *conn, const u8 *body, u32 len)
 {
 	u32 skip = conn->link.has_sessions ? sizeof(struct kxs_wire_session) : 0;
-	struct kxs_identity identity = { .len = body->len - skip };
+	struct kxs_identity identity = { .len = len - skip };
 	struct kxs_hello hello = {};
 
+	if (conn->seal && !conn->link.incoming && !suits_listener(conn))
+		return;
 	if (skip)
-		kxs_wire_read_session(body->data, &hello);
+		kxs_wire_read_session(body, &hello);
 	conn->stands_by = hello.standby;
-	memcpy(identity.bytes, body->data + skip, identity.len);
+	memcpy(identity.bytes, body + skip, identity.len);
 	kxs_link_up(&conn->link, &identity, skip ? &hello : NULL);
 }
 
@@ -70,7 +85,7 @@ static void take_control(struct kxs_rdma_conn *conn, const struct kxs_rdma_buffe
 	};
 
 	if (buffer->type == KXS_RECORD_HELLO || buffer->type == KXS_RECORD_SESSION)
-		take_hello(conn, &body);
+		kxs_rdma_take_hello(conn, body.data, body.len);
 	else if (buffer->type == KXS_RECORD_NOTE)
 		take_note(conn, &body);
 	else if (buffer->type == KXS_RECORD_FIN)
@@ -140,6 +155,10 @@ static bool is_in_turn(struct kxs_rdma_conn *conn, enum kxs_record_type type, bo
 {
 	bool greets = first || conn->stands_by;
 
+	/* The greeting in its handshake waits for its admission, and it must too. */
+	if (unlikely(conn->link.state < KXS_LINK_STANDBY) && conn->seal && conn->link.incoming)
+		return false;
+
 	switch (type) {
 	case KXS_RECORD_HELLO:
 		return first && !(conn->features & KXS_WIRE_SESSIONS);
@@ -154,6 +173,8 @@ static bool is_in_turn(struct kxs_rdma_conn *conn, enum kxs_record_type type, bo
 	case KXS_RECORD_CREDIT:
 	case KXS_RECORD_PING:
 		return !first;
+	case KXS_RECORD_HANDSHAKE:
+		return false;
 	default:
 		return !greets;
 	}
@@ -190,6 +211,20 @@ static bool within_credits(const struct kxs_rdma_buffer *buffer, u32 credits)
 	return credits > (buffer->type == KXS_RECORD_DATA ? KXS_WIRE_RESERVE : 0);
 }
 
+static noinline void take_unsound(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer,
+				  u32 len, u32 credits)
+{
+	buffer->len = 0;
+	if (buffer->seal == KXS_RECORD_FORGED) {
+		kxs_link_fail(&conn->link, KXS_CAUSE_TAMPERED, 0);
+		return;
+	}
+	buffer->len = min(len, buffer->size);
+	kxs_rdma_buffer_sync(conn, buffer, true);
+	if (!credits || !kxs_rdma_handshake_take(conn, buffer->chunks[0]->start, buffer->len))
+		kxs_link_fail(&conn->link, KXS_CAUSE_PROTOCOL, 0);
+}
+
 void kxs_rdma_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct kxs_rdma_buffer *buffer = container_of(wc->wr_cqe, struct kxs_rdma_buffer, cqe);
@@ -208,7 +243,9 @@ void kxs_rdma_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	} else {
 		if (unlikely(conn->phase != KXS_RDMA_ESTABLISHED))
 			kxs_rdma_record_came_early(conn);
-		if (take_header(conn, buffer, wc->byte_len) && within_credits(buffer, credits))
+		if (unlikely(buffer->seal))
+			take_unsound(conn, buffer, wc->byte_len, credits);
+		else if (take_header(conn, buffer, wc->byte_len) && within_credits(buffer, credits))
 			keep = buffer->type != KXS_RECORD_CREDIT && buffer->type != KXS_RECORD_PING;
 		else
 			kxs_link_reject(link, KXS_CAUSE_PROTOCOL);

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Sending. The device reads a record's header from one mapped area, and its data from the queue's
- * own chunks; a short record goes inline instead. Records are posted in chains.
+ * own chunks; a short record goes inline instead. Records are posted in chains. With keys,
+ * a chain is put together in the same way, and each record is then sealed into a buffer of its own.
  */
 
-#include "transport/rdma/window.h"
+#include "transport/rdma/seal.h"
 
 #define POST_COST	5000
 #define HEADER_BYTES	sizeof(struct kxs_wire_record)
 #define SLOTS		(KXS_RDMA_REQUESTS + 1)
-#define CHAIN_MAX	6
 
 /* A signalled send frees all before it: ask for one after this many, or this much. */
 #define SIGNAL_RECORDS	16
@@ -66,8 +66,9 @@ struct kxs_rdma_tx {
 /* Records that are ready to post, and after them the one being put together. */
 struct chain {
 	u32 count;
-	struct ib_send_wr wrs[CHAIN_MAX];
-	struct ib_sge sges[CHAIN_MAX][1 + KXS_SEND_SPANS];
+	bool seals;
+	struct ib_send_wr wrs[KXS_CHAIN_MAX];
+	struct ib_sge sges[KXS_CHAIN_MAX][1 + KXS_SEND_SPANS];
 };
 
 static bool completed(const struct kxs_rdma_tx *tx, u32 head)
@@ -144,7 +145,8 @@ bool kxs_rdma_take_ack(struct kxs_rdma_conn *conn, u8 acked)
 static bool can_post(const struct kxs_rdma_conn *conn)
 {
 	return conn->tx->head - conn->tx->tail < KXS_RDMA_REQUESTS &&
-	       conn->link.state != KXS_LINK_DEAD;
+	       conn->link.state != KXS_LINK_DEAD &&
+	       (!conn->seal || kxs_rdma_seal_has_room(conn->seal));
 }
 
 /* The last credit must give the peer the means to return it. */
@@ -217,8 +219,11 @@ static struct ib_send_wr *begin(struct kxs_rdma_conn *conn, struct chain *chain,
 	header->type = type;
 	header->acked = conn->taken;
 	conn->acked = conn->taken;
-	/* A note may come just before a goodbye, and credits would draw DATA that nobody reads. */
-	if (unlikely(type == KXS_RECORD_NOTE) && conn->credits > 1)
+	/*
+	 * A note may come just before a goodbye, and credits would draw DATA that nobody reads.
+	 * Those of an unsealed record could be forged.
+	 */
+	if ((unlikely(type == KXS_RECORD_NOTE) && conn->credits > 1) || (conn->seal && !chain->seals))
 		header->credits = 0;
 	else
 		kxs_rdma_give_credits(conn->window, header);
@@ -252,7 +257,11 @@ static void finish_record(struct kxs_rdma_conn *conn, struct chain *chain, u32 l
 	struct ib_send_wr *wr = &chain->wrs[chain->count];
 	struct kxs_rdma_tx *tx = conn->tx;
 
-	if (HEADER_BYTES + len <= conn->max_inline) {
+	if (chain->seals) {
+		kxs_spend(conn->link.sock, KXS_SEAL_COST(len));
+		tx->unsignalled_bytes += conn->seal->buffers[chain->count]->size;
+		signal |= conn->seal->buffers[chain->count] == conn->seal->reserve;
+	} else if (HEADER_BYTES + len <= conn->max_inline) {
 		wr->send_flags = IB_SEND_INLINE;
 	} else if (unlikely(!map_entries(conn, wr))) {
 		kxs_link_fail(&conn->link, KXS_CAUSE_NO_MEMORY, 0);
@@ -266,7 +275,7 @@ static void finish_record(struct kxs_rdma_conn *conn, struct chain *chain, u32 l
 	conn->answer_due = false;
 	conn->first_credit++;
 	conn->credits--;
-	if (++chain->count == CHAIN_MAX)
+	if (++chain->count == KXS_CHAIN_MAX && !chain->seals)
 		post_chain(conn, chain);
 }
 
@@ -276,6 +285,8 @@ static void add_control(struct kxs_rdma_conn *conn, struct chain *chain, enum kx
 {
 	struct ib_send_wr *wr = begin(conn, chain, type);
 
+	if (chain->seals)
+		kxs_rdma_seal_add(conn, HEADER_BYTES + len + KXS_NOISE_TAG);
 	if (len) {
 		add_from_area(conn, wr, place, len);
 		memcpy(place, body, len);
@@ -288,6 +299,12 @@ static void add_data(struct kxs_rdma_conn *conn, struct chain *chain)
 	struct ib_send_wr *wr = begin(conn, chain, KXS_RECORD_DATA);
 	u32 room = *credit_size(conn, 0) - HEADER_BYTES, len = 0;
 
+	if (chain->seals) {
+		size_t want = min_t(size_t, conn->link.output->len + KXS_NOISE_TAG, room);
+
+		room = min(room, kxs_rdma_seal_add(conn, HEADER_BYTES + want) - (u32)HEADER_BYTES) -
+		       KXS_NOISE_TAG;
+	}
 	do {
 		struct kxs_span span;
 
@@ -297,7 +314,7 @@ static void add_data(struct kxs_rdma_conn *conn, struct chain *chain)
 		len += span.len;
 	} while (len < room && wr->num_sge <= conn->max_send_spans &&
 		 kxs_link_can_take(&conn->link) && kxs_may_work(conn->link.sock));
-	finish_record(conn, chain, len, HEADER_BYTES + len >= conn->tx->signal_from);
+	finish_record(conn, chain, len, HEADER_BYTES + KXS_NOISE_TAG + len >= conn->tx->signal_from);
 	conn->tx->data_head = conn->tx->head;
 	if (conn->link.has_sessions)
 		conn->tx->data_lens[conn->tx->data_sent++ % KXS_WIRE_UNACKED_MAX] = len;
@@ -329,24 +346,33 @@ static void send_data(struct kxs_rdma_conn *conn, struct chain *chain)
 	}
 }
 
-static void send_hello(struct kxs_rdma_conn *conn, struct chain *chain)
+/* The body of HELLO, or with sessions of SESSION, which counts as sent. Returns its length. */
+u32 kxs_rdma_write_greeting(struct kxs_rdma_conn *conn, u8 *body)
 {
 	const struct kxs_identity *identity = &conn->link.ep->options.identity;
 	u32 len = kxs_rdma_hides_identity(conn->link.ep, conn->features) ? 0 : identity->len;
-	struct greeting *place = &conn->tx->area->greeting, greeting;
+	u32 skip = conn->link.has_sessions ? sizeof(struct kxs_wire_session) : 0;
+	struct kxs_wire_session session;
 	struct kxs_hello hello;
 
 	conn->tx->sent_standby = conn->link.role == KXS_ROLE_STANDBY;
 	conn->tx->sent_hello = !conn->tx->sent_standby;
-	if (!conn->link.has_sessions) {
-		add_control(conn, chain, KXS_RECORD_HELLO, place, identity->bytes, len);
-		return;
+	if (skip) {
+		kxs_link_hello(&conn->link, &hello);
+		kxs_wire_write_session(&session, &hello);
+		memcpy(body, &session, skip);
 	}
-	kxs_link_hello(&conn->link, &hello);
-	kxs_wire_write_session(&greeting.session, &hello);
-	memcpy(greeting.identity, identity->bytes, len);
-	add_control(conn, chain, KXS_RECORD_SESSION, place, &greeting,
-		    sizeof(greeting.session) + len);
+	memcpy(body + skip, identity->bytes, len);
+	return skip + len;
+}
+
+static void send_hello(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	struct greeting greeting;
+
+	add_control(conn, chain, conn->link.has_sessions ? KXS_RECORD_SESSION : KXS_RECORD_HELLO,
+		    &conn->tx->area->greeting, &greeting,
+		    kxs_rdma_write_greeting(conn, (u8 *)&greeting));
 }
 
 /* Returns false while it must wait. A standby greets again when it takes over. */
@@ -355,7 +381,7 @@ static noinline bool greet(struct kxs_rdma_conn *conn, struct chain *chain)
 	if (conn->tx->sent_standby && conn->link.role == KXS_ROLE_STANDBY)
 		return true;
 	/* The listener answers once it has taken the dialler's HELLO. */
-	if (conn->link.state == KXS_LINK_ADMITTED || !can_post_control(conn))
+	if ((conn->link.incoming && conn->link.state < KXS_LINK_STANDBY) || !can_post_control(conn))
 		return false;
 	send_hello(conn, chain);
 	return true;
@@ -459,13 +485,80 @@ static void add_records(struct kxs_rdma_conn *conn, struct chain *chain)
 		add_control(conn, chain, KXS_RECORD_CREDIT, NULL, NULL, 0);
 }
 
+static void send_handshake(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	struct ib_send_wr *wr = begin(conn, chain, KXS_RECORD_HANDSHAKE);
+	struct kxs_handshake *handshake = &conn->seal->handshake;
+	struct kxs_chunk *reserve = conn->seal->reserve;
+
+	memcpy(reserve->start, handshake->message, handshake->message_len);
+	refcount_inc(&reserve->refs);
+	slot_of(wr->wr_cqe)->chunks[0] = reserve;
+	add_entry(conn, wr, reserve->start, handshake->message_len);
+	finish_record(conn, chain, handshake->message_len, true);
+	handshake->step = conn->seal->opens ? KXS_HANDSHAKE_OVER : KXS_HANDSHAKE_AWAITED;
+}
+
+/* All that a connection with keys sends until its peer has sealed something. */
+static void add_unsealed(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	enum kxs_handshake_step step = conn->seal->handshake.step;
+	struct kxs_link *link = &conn->link;
+	struct kxs_wire_refusal refusal;
+
+	if (link->state == KXS_LINK_LEAVING) {
+		if (!link->incoming || link->reason.cause != KXS_CAUSE_WRONG_SERVER_KEY) {
+			kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
+		} else if (!conn->tx->sent_fin) {
+			conn->tx->sent_fin = true;
+			add_control(conn, chain, KXS_RECORD_FIN, &conn->tx->area->fin, &refusal,
+				    kxs_wire_write_refusal(&refusal, &link->reason, link->sock->type));
+		}
+	} else if (step == KXS_HANDSHAKE_TO_SEND && can_post(conn)) {
+		send_handshake(conn, chain);
+	} else if (step == KXS_HANDSHAKE_AWAITED && conn->ping_due && can_post(conn) &&
+		   conn->credits > KXS_WIRE_RESERVE) {
+		conn->ping_due = false;
+		add_control(conn, chain, KXS_RECORD_PING, NULL, NULL, 0);
+	}
+}
+
+/* Returns false if the chain is not to be posted. */
+static bool seal_chain(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	bool mapped = true;
+	u32 i;
+
+	kxs_rdma_seal_chain(conn, chain->wrs);
+	for (i = 0; i < chain->count; i++) {
+		struct ib_send_wr *wr = &chain->wrs[i];
+		struct slot *slot = slot_of(wr->wr_cqe);
+
+		release(slot);
+		slot->chunks[0] = conn->seal->buffers[i];
+		if (wr->sg_list->length <= conn->max_inline)
+			wr->send_flags |= IB_SEND_INLINE;
+		else
+			mapped &= kxs_rdma_map_for_send(conn, slot->chunks, wr->sg_list);
+	}
+	if (!mapped)
+		kxs_link_fail(&conn->link, KXS_CAUSE_NO_MEMORY, 0);
+	return conn->link.state != KXS_LINK_DEAD;
+}
+
 void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
 {
 	struct chain chain __uninitialized;
 
 	chain.count = 0;
-	add_records(conn, &chain);
-	if (chain.count)
+	chain.seals = conn->seal && conn->got_first;
+	if (chain.seals && conn->seal->sealing)
+		conn->seal->kicked = true;
+	else if (conn->seal && !chain.seals)
+		add_unsealed(conn, &chain);
+	else
+		add_records(conn, &chain);
+	if (chain.count && (!chain.seals || seal_chain(conn, &chain)))
 		post_chain(conn, &chain);
 }
 

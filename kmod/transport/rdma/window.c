@@ -196,10 +196,12 @@ void kxs_rdma_window_refill(struct kxs_rdma_conn *conn)
  * credits, it has had to wait for more. Counting those that it holds would not show that, since
  * the ones that are still on their way to it look the same from here.
  */
-static bool sender_has_stalled(struct kxs_rdma_window *window, const struct kxs_rdma_buffer *buffer)
+static bool sender_has_stalled(struct kxs_rdma_conn *conn, const struct kxs_rdma_buffer *buffer)
 {
+	struct kxs_rdma_window *window = conn->window;
+
 	if (!window->step)
-		return buffer->len == buffer->size;
+		return buffer->len + (conn->seal ? KXS_NOISE_TAG : 0) == buffer->size;
 	if (buffer->generation != window->generation || buffer->len <= buffer->size / 4 * 3)
 		window->filled = 0;
 	else
@@ -216,9 +218,9 @@ void kxs_rdma_window_note(struct kxs_rdma_conn *conn, const struct kxs_rdma_buff
 		conn->ping_due = true;
 	if (buffer->type != KXS_RECORD_DATA)
 		return;
-	if (buffer->len > (window->step > 1 ? KXS_CHUNK_MAX : KXS_SMALL_BUFFER / 2))
+	if (buffer->len > (chunks_at(conn, window->step) > 1 ? KXS_CHUNK_MAX : KXS_SMALL_BUFFER / 2))
 		window->last_busy = jiffies;
-	if (sender_has_stalled(window, buffer) && window->wanted_step == window->step &&
+	if (sender_has_stalled(conn, buffer) && window->wanted_step == window->step &&
 	    window->step + 1 < ARRAY_SIZE(steps)) {
 		window->wanted_step++;
 		kxs_link_schedule(&conn->link);

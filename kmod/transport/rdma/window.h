@@ -5,6 +5,12 @@
 
 #include "transport/rdma/rdma.h"
 
+enum kxs_record_seal {
+	KXS_RECORD_SOUND,		/* it has been opened, or its link has no keys */
+	KXS_RECORD_UNSEALED,
+	KXS_RECORD_FORGED,
+};
+
 struct kxs_rdma_buffer {
 	struct ib_cqe cqe;
 	struct list_head node;
@@ -12,6 +18,7 @@ struct kxs_rdma_buffer {
 	u32 nr_chunks;
 	u32 size;
 	u32 generation;			/* 0 for a small one */
+	enum kxs_record_seal seal;
 	enum kxs_record_type type;
 	u32 len;			/* of the record that it got last */
 	u32 at;				/* how much of that has been taken */

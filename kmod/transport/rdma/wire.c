@@ -135,6 +135,29 @@ void kxs_wire_read_reject(const void *data, size_t len, struct kxs_reason *reaso
 		};
 }
 
+static bool greeting_fits(size_t len, bool has_sessions)
+{
+	return len - (has_sessions ? sizeof(struct kxs_wire_session) : 0) <= KXS_IDENTITY_MAX;
+}
+
+/* Adds to a dialler's @offer what it left out for secrecy; or returns false. */
+bool kxs_wire_read_proof(const void *data, size_t len, struct kxs_offer *offer)
+{
+	bool has_sessions = offer->features & KXS_WIRE_SESSIONS;
+	struct kxs_wire_proof wire;
+	struct kxs_hello hello = {};
+
+	copy_padded(&wire, sizeof(wire), data, len);
+	if (!greeting_fits(len - sizeof(wire), has_sessions) || wire.token_len > KXS_TOKEN_MAX)
+		return false;
+	offer->token_len = wire.token_len;
+	copy_padded(offer->token, sizeof(offer->token), wire.token, wire.token_len);
+	if (has_sessions)
+		kxs_wire_read_session((const u8 *)data + sizeof(wire), &hello);
+	offer->handle = hello.key.handle;
+	return true;
+}
+
 /* Checks a record's header, and the length of its body. */
 bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *record)
 {
@@ -153,7 +176,7 @@ bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *recor
 		return false;
 	switch (wire.type) {
 	case KXS_RECORD_HELLO:
-		return len <= KXS_IDENTITY_MAX;
+		return greeting_fits(len, false);
 	case KXS_RECORD_DATA:
 		return len % 4 == 0;
 	case KXS_RECORD_CREDIT:
@@ -168,7 +191,9 @@ bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *recor
 	case KXS_RECORD_NOTE:
 		return len == sizeof(struct kxs_wire_note);
 	case KXS_RECORD_SESSION:
-		return len - sizeof(struct kxs_wire_session) <= KXS_IDENTITY_MAX;
+		return greeting_fits(len, true);
+	case KXS_RECORD_HANDSHAKE:
+		return len >= KXS_NOISE_EPHEMERAL && len <= KXS_WIRE_HANDSHAKE_MAX;
 	}
 	return false;
 }

@@ -5,6 +5,7 @@
 
 #include "core/note.h"
 #include "pure.h"
+#include "transport/rdma/noise.h"
 #include "uapi/kxs.h"
 
 #define KXS_WIRE_VERSION	1
@@ -13,12 +14,13 @@
 #define KXS_WIRE_BUFFER_MIN	512
 
 #define KXS_WIRE_SESSIONS	0x02	/* SESSION in place of HELLO, and acknowledgments */
+#define KXS_WIRE_KEYS		0x04	/* HANDSHAKE, and then sealed records */
 #define KXS_WIRE_RECEIPTS	0x08	/* CLOSING, LAST and the cause "exited" */
 #define KXS_WIRE_MTU_ADVICE	0x10	/* the cause "mtu" */
 #define KXS_WIRE_ANY_IDENTITY	0x20	/* an identity may start with a zero byte */
 #define KXS_WIRE_NOTES		0x40	/* NOTE */
 #define KXS_WIRE_FEATURES	(KXS_WIRE_SESSIONS | KXS_WIRE_RECEIPTS | KXS_WIRE_MTU_ADVICE | \
-				 KXS_WIRE_ANY_IDENTITY | KXS_WIRE_NOTES)
+				 KXS_WIRE_ANY_IDENTITY | KXS_WIRE_NOTES | KXS_WIRE_KEYS)
 #define KXS_WIRE_RESUMES	0x80	/* no feature: the dialler's session has begun */
 
 #define KXS_WIRE_UNACKED_MAX	64	/* DATA records of a session */
@@ -59,6 +61,7 @@ enum kxs_record_type {
 	KXS_RECORD_LAST,
 	KXS_RECORD_NOTE,
 	KXS_RECORD_SESSION,
+	KXS_RECORD_HANDSHAKE,
 };
 
 struct kxs_wire_note {
@@ -78,6 +81,18 @@ struct kxs_wire_session {
 	__le32 flags;
 	__le32 reserved;
 };
+
+/* The start of the payload of the third HANDSHAKE. The body of HELLO or SESSION follows. */
+struct kxs_wire_proof {
+	u8 token_len;
+	u8 reserved[3];
+	u8 token[KXS_TOKEN_MAX];
+};
+
+#define KXS_WIRE_PROOF_MAX	(sizeof(struct kxs_wire_proof) + sizeof(struct kxs_wire_session) + \
+				 KXS_IDENTITY_MAX)
+#define KXS_WIRE_HANDSHAKE_MAX	(KXS_NOISE_STATIC + KXS_WIRE_PROOF_MAX)
+#define KXS_WIRE_SEALED_MAX	32768
 
 /* The body of LAST. That of CLOSING is the count alone, and that of FIN the refusal alone. */
 struct kxs_wire_receipt {
@@ -119,6 +134,7 @@ bool kxs_wire_read_refusal(const void *data, size_t len, struct kxs_reason *reas
 void kxs_wire_read_foreign(const void *data, size_t len, struct kxs_reason *reason);
 void kxs_wire_read_reject(const void *data, size_t len, struct kxs_reason *reason);
 bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *record);
+bool kxs_wire_read_proof(const void *data, size_t len, struct kxs_offer *offer);
 
 /* The readers take the body of a record that has passed that check. */
 void kxs_wire_write_note(struct kxs_wire_note *wire, const struct kxs_note *note);
