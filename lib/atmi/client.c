@@ -71,11 +71,12 @@ static int dial_servers(struct client *client)
 	/* The first server to answer gets the first call, and many clients make only one. */
 	first = fresh_number() % count;
 	for (int i = 0; i < count; i++) {
-		struct link *link = &client->links[(first + i) % count];
+		int index = (first + i) % count;
+		struct link *link = &client->links[index];
 
 		link->linger_ms = ms_until(clock_now() + client->default_timeout_s * SECOND);
 		link->token = &client->token;
-		if (link_open(link, client->context, &client->calls))
+		if (link_open(link, client->context, &client->calls, index, count))
 			return -1;
 	}
 	return 0;

@@ -10,6 +10,7 @@
 
 #include "buffer.h"
 #include "error.h"
+#include "keys.h"
 #include "link.h"
 #include "lib/base/cancel_state.h"
 
@@ -37,7 +38,7 @@ static void start_over(struct link *link, struct calls *calls)
 	ask(link);
 }
 
-int link_open(struct link *link, void *context, struct calls *calls)
+int link_open(struct link *link, void *context, struct calls *calls, int index, int count)
 {
 	const char *token = link->token->text;
 
@@ -48,7 +49,7 @@ int link_open(struct link *link, void *context, struct calls *calls)
 	    channel_set(link->socket, XS_RCVHWM, QUEUE_MESSAGES) ||
 	    channel_set(link->socket, KXS_RCVBYTES, QUEUE_BYTES))
 		return fail(TPEOS, "no socket for %s: %s", link->endpoint, xs_strerror(errno));
-	if (channel_set_session(link->socket))
+	if (channel_set_session(link->socket) || keys_set_client(link->socket, index, count))
 		return -1;
 	link->endpoint_id = channel_attach(link->socket, xs_connect, link->endpoint);
 	if (link->endpoint_id < 0)
@@ -201,6 +202,7 @@ const char *link_status_text(const struct link *link, char text[STATUS_MAX])
 		return "has not said what it offers";
 	kxs_reason_text(&info.last_failure, text, STATUS_MAX);
 	token_explain(link->token, link->endpoint, info.last_failure.cause, text, STATUS_MAX);
+	keys_explain(info.last_failure.cause, text, STATUS_MAX);
 	return text;
 }
 

@@ -45,7 +45,8 @@ struct link {
 /* No call waits for a next try that is further off than this. */
 #define SOON_MS 1000
 
-int link_open(struct link *link, void *context, struct calls *calls);
+/* It is for server @index of the @count in KXS_ATMI_SERVERS. */
+int link_open(struct link *link, void *context, struct calls *calls, int index, int count);
 void link_close(struct link *link);
 
 /* What to poll its socket for, and what to do about the result. */

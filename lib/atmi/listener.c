@@ -5,6 +5,7 @@
 
 #include "clock.h"
 #include "error.h"
+#include "keys.h"
 #include "listener.h"
 #include "server.h"
 
@@ -38,10 +39,8 @@ bool listener_wanted(void)
 	return walk_endpoints(getenv("KXS_ATMI_BIND"), note_endpoint, NULL);
 }
 
-static int open_socket(void)
+static int set_up_socket(void)
 {
-	if (listener.socket)
-		return 0;
 	listener.context = listener.context ?: xs_init();
 	listener.socket = listener.context ? xs_socket(listener.context, XS_XREP) : NULL;
 	if (!listener.socket ||
@@ -50,7 +49,18 @@ static int open_socket(void)
 	    channel_set(listener.socket, KXS_SNDBYTES, QUEUE_BYTES))
 		return fail(TPEOS, "no socket for KXS_ATMI_BIND: %s", xs_strerror(errno));
 	listener.first_session = fresh_number();
-	return channel_set_session(listener.socket);
+	return channel_set_session(listener.socket) ?: keys_set_server(listener.socket);
+}
+
+static int open_socket(void)
+{
+	if (listener.socket || !set_up_socket())
+		return 0;
+	/* A later call must not take it for ready, and bind it without its keys. */
+	if (listener.socket)
+		xs_close(listener.socket);
+	listener.socket = NULL;
+	return -1;
 }
 
 void *kxs_atmi_socket(void)

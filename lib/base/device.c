@@ -52,6 +52,12 @@ static const struct meaning {
 	{ KXS_IOC_CONNECT, EEXIST, EINVAL,
 	  "Another peer has the identity that was set for this connect" },
 	{ KXS_IOC_DROP, ENOENT, ENOENT, "No such peer" },
+	{ KXS_IOC_SETOPT, ENOPKG, ENOPKG,
+	  "Keys need Curve25519, ChaCha20-Poly1305 and BLAKE2s, and the kxs module was built for a kernel without them"
+	},
+	{ KXS_IOC_SETOPT, EISCONN, EISCONN,
+	  "The socket has an endpoint that these keys would not protect: set them before binding or connecting"
+	},
 };
 
 static OUT_OF_LINE int explain(unsigned long request, int error)

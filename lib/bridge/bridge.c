@@ -33,6 +33,8 @@ static void run_order(const struct kxs_order *order)
 
 	if (order->type == KXS_ORDER_FORGET)
 		forget(&endpoint->task);
+	else if (order->type == KXS_ORDER_AUTHORIZE && endpoint->ops->authorize)
+		endpoint->ops->authorize(endpoint);
 	else if (order->type != KXS_ORDER_CANCEL && endpoint->ops->try)
 		endpoint->ops->try(endpoint, order);
 	else if (order->type == KXS_ORDER_CANCEL && endpoint->ops->cancel)

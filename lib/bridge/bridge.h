@@ -42,6 +42,8 @@ void bridge_init(struct bridge_context *context, int fd, uint32_t features);
 int bridge_listen(struct endpoint_request *request);
 int bridge_dial(struct endpoint_request *request);
 int bridge_multicast(struct endpoint_request *request);
+/* An rdma:// bind with keys, whose diallers the program's ZAP handler judges. */
+int bridge_authorize(struct endpoint_request *request);
 
 bool bridge_has_multicast(void);
 

@@ -41,6 +41,8 @@ struct endpoint_ops {
 	/* KXS_ORDER_TRY or KXS_ORDER_LOOK_UP, and KXS_ORDER_CANCEL. */
 	void (*try)(struct endpoint *endpoint, const struct kxs_order *order);
 	void (*cancel)(struct endpoint *endpoint);
+	/* KXS_ORDER_AUTHORIZE. */
+	void (*authorize)(struct endpoint *endpoint);
 	/* The program is done with it: give its address up now. Called at most once. */
 	void (*close)(struct endpoint *endpoint);
 	/* Called whether or not start was. */

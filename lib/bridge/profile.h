@@ -15,6 +15,7 @@
 #define CURVE_KEY_SIZE		32
 #define PROPERTY_ADDRESS	"Peer-Address"
 #define PROPERTY_USER		"User-Id"
+#define PROPERTY_KEY		"Peer-Key"	/* in Z85 */
 
 /* The status of a failed handshake's reason. The numbers are those of ZeroMQ's monitors. */
 enum zmtp_fault {
@@ -78,10 +79,14 @@ struct stream_profile {
 	/* A tcp:// connect into these tries RDMA first. */
 	const struct kxs_range *rdma_ranges;
 	unsigned int rdma_range_count;
+	bool authorizes_keys;		/* an rdma:// bind asks the ZAP handler about each key */
 
 	/* All three are optional, and run on the bridge's thread. */
 	bool (*allows)(const struct stream_profile *profile, int accepted_fd);
-	/* @properties holds a name and a value in turn, each with its NUL. False: no memory. */
+	/*
+	 * @properties holds a name and a value in turn, each with its NUL. False: no memory.
+	 * For an rdma:// peer @fd is -1, and parted() says only that its admission is over.
+	 */
 	bool (*met)(const struct stream_profile *profile, uint32_t peer, int fd,
 		    const char *properties, size_t len);
 	void (*parted)(const struct stream_profile *profile, uint32_t peer);

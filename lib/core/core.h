@@ -52,6 +52,10 @@ int kxs_bind(void *socket, const char *endpoint);
 int kxs_connect(void *socket, const char *endpoint);
 int kxs_shutdown(void *socket, int id);
 
+/* The first fails with ENOTSUP on an older module. The second takes raw keys, or one in Z85. */
+int kxs_keys_supported(const struct kxs_socket *socket);
+int kxs_keys_set(const struct kxs_socket *socket, int option, const void *value, size_t len);
+
 /* These return the size of the part, even if kxs_recv() had to cut it. */
 int kxs_send(void *socket, const void *data, size_t len, int flags);
 int kxs_recv(void *socket, void *data, size_t room, int flags);

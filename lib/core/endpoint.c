@@ -108,6 +108,8 @@ static int add_rdma(struct endpoint_request *request)
 		return -1;
 	if (request->args.flags & KXS_ENDPOINT_LOOKUP)
 		return bridge_dial(request);
+	if (request->spec.bind && request->profile && request->profile->authorizes_keys)
+		return bridge_authorize(request) ? explain_address_error() : 0;
 	return add_to_module(request) ? explain_address_error() : 0;
 }
 
@@ -119,6 +121,23 @@ static int (*const transports[SCHEME_COUNT])(struct endpoint_request *) = {
 	[SCHEME_PGM] = bridge_multicast,
 	[SCHEME_EPGM] = bridge_multicast,
 };
+
+static int explain_failure(const struct endpoint_request *request)
+{
+	if (request->args.cause == KXS_CAUSE_NO_KEYS)
+		return kxs_fail_because(errno, request->profile ?
+			"Only rdma:// can enforce a list of allowed keys: elsewhere, use a ZAP handler" :
+			"Only rdma:// and inproc:// can carry a socket that has keys: it never talks in the clear");
+	if (request->args.cause)
+		return kxs_fail_because(errno, kxs_cause_advice(request->args.cause));
+	if (errno == ENOKEY && request->profile)
+		return kxs_fail_because(ENOKEY, "A socket with a list of allowed keys needs CURVE");
+	if (errno == ENOKEY)
+		return kxs_fail_because(ENOKEY, request->spec.bind ?
+			"A bind with keys needs this socket's own, in KXS_SECRET_KEY" :
+			"A connect with keys needs both KXS_SECRET_KEY and the listener's public key, in KXS_SERVER_KEY");
+	return -1;
+}
 
 int kxs_endpoint_add(struct kxs_socket *socket, const struct kxs_endpoint_call *call)
 {
@@ -141,10 +160,8 @@ int kxs_endpoint_add(struct kxs_socket *socket, const struct kxs_endpoint_call *
 	state = cancel_disable();
 	failed = transports[request.spec.scheme](&request);
 	cancel_restore(state);
-	if (failed && request.args.cause)
-		return kxs_fail_because(errno, kxs_cause_advice(request.args.cause));
 	if (failed)
-		return -1;
+		return explain_failure(&request);
 	if (request.spec.scheme == SCHEME_INPROC)
 		socket->inproc_id = request.args.id;
 	return request.args.id;

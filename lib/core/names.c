@@ -44,6 +44,11 @@ static const char *const advice[] = {
 	[KXS_CAUSE_NOT_AUTHORIZED] = "not authorized by the ZAP handler",
 	[KXS_CAUSE_SESSION_UNKNOWN] =
 		"the session is unknown: the listener has restarted, or has given it up",
+	[KXS_CAUSE_NO_KEYS] =
+		"one side has keys and the other has none: give both theirs (KXS_SECRET_KEY)",
+	[KXS_CAUSE_WRONG_SERVER_KEY] =
+		"the dialler's server key is not this listener's public key (KXS_SERVER_KEY)",
+	[KXS_CAUSE_KEY_DENIED] = "the dialler's key is not allowed (KXS_ALLOW_KEYS)",
 	[KXS_CAUSE_FOREIGN] = "a foreign program, not kxs, owns that port",
 	[KXS_CAUSE_NO_REASON] = "no reason given: the listener may have gone away",
 	[KXS_CAUSE_NO_LISTENER] =
@@ -69,6 +74,8 @@ static const char *const advice[] = {
 	[KXS_CAUSE_SESSION_EXPIRED] = "the session was not resumed in time (KXS_SESSION_TIMEOUT)",
 	[KXS_CAUSE_SESSION_DISPLACED] =
 		"the suspended session gave way to a newcomer, perhaps the same peer restarted",
+	[KXS_CAUSE_TAMPERED] =
+		"a sealed record was changed, repeated or left out on its way: check the fabric",
 };
 
 const char *kxs_type_name(int type)

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 #include <xs/kxs_uapi.h>
 
+#include "key_text.h"
 #include "names.h"
 #include "lib/base/error.h"
 #include "lib/net/address.h"
@@ -89,6 +90,16 @@ static void put_addr(struct line *line, const struct kxs_addr *addr)
 	put(line, "%s", text);
 }
 
+static void put_key(struct line *line, const uint8_t *key)
+{
+	char text[KXS_KEY_TEXT_SIZE];
+
+	z85_encode(text, key, KXS_KEY_BYTES);
+	put(line, "%s", text);
+	/* kxskey shows secrets this way. */
+	explicit_bzero(text, sizeof(text));
+}
+
 static bool is_decision(const struct kxs_reason *reason)
 {
 	return reason->cause && reason->cause <= KXS_CAUSE_LAST_DECISION;
@@ -165,6 +176,8 @@ static void put_reason(struct line *line, const struct kxs_reason *reason)
 	if (own_words)
 		put(line, " (from %s)", remote ? "the peer" : "this side");
 	put_system_details(line, reason);
+	if (reason->flags & KXS_REASON_UNPROVEN)
+		put(line, " [unproven: anyone on the fabric could have sent this]");
 }
 
 static void put_what_happened(struct line *line, const struct kxs_event *event)
@@ -225,6 +238,11 @@ static void put_peer(struct line *line, const struct kxs_event *event)
 		put(line, ", %s", kxs_type_name(event->peer_type));
 	if (event->identity_len)
 		put_quoted(line, ", identity ", event->identity, event->identity_len);
+	if (kxs_key_is_set(event->key)) {
+		put(line, ", key \"");
+		put_key(line, event->key);
+		put_char(line, '"');
+	}
 	put_char(line, ')');
 }
 
@@ -255,7 +273,7 @@ int kxs_event_text(const struct kxs_event *event, char *text, size_t size)
 	if (!event)
 		return finish_with_nothing(&line);
 	/* An older program's record ends sooner. One that it made itself may not say its size. */
-	memcpy(&whole, event, event->size >= sizeof(whole) ? sizeof(whole) : KXS_EVENT_SIZE_1);
+	memcpy(&whole, event, MIN(MAX(event->size, KXS_EVENT_SIZE_1), sizeof(whole)));
 	put_event(&line, &whole);
 	return finish(&line);
 }
@@ -287,5 +305,16 @@ int kxs_escape(const void *data, size_t len, char *text, size_t size)
 	if (!data && len)
 		return finish_with_nothing(&line);
 	put_escaped(&line, data, len);
+	return finish(&line);
+}
+
+int kxs_key_text(const uint8_t *key, char *text, size_t size)
+{
+	struct line line = start(text, size);
+
+	if (!key)
+		return finish_with_nothing(&line);
+	if (kxs_key_is_set(key))
+		put_key(&line, key);
 	return finish(&line);
 }

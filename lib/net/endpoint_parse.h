@@ -15,7 +15,8 @@
 
 /* How kxsrun hands its --rdma ranges to the library. */
 #define RDMA_RANGES_VARIABLE "KXS_RDMA"
-/* And its --session. */
+/* And its --rdma-curve and --session. */
+#define RDMA_CURVE_VARIABLE "KXS_RDMA_CURVE"
 #define SESSION_VARIABLE "KXS_SESSION"
 
 enum scheme {

@@ -46,6 +46,8 @@ int xs_setsockopt(void *handle, int option, const void *value, size_t len)
 		return -1;
 	if (socket->type == XS_SUB && (option == XS_SUBSCRIBE || option == XS_UNSUBSCRIBE))
 		return change_subscription(socket, option, value, len);
+	if (option == KXS_SECRET_KEY || option == KXS_SERVER_KEY || option == KXS_ALLOW_KEYS)
+		return kxs_keys_set(socket, option, value, len);
 	return set_in_module(socket, option, value, len);
 }
 
@@ -78,6 +80,8 @@ int xs_getsockopt(void *handle, int option, void *value, size_t *len)
 		return -1;
 	if (!len)
 		return kxs_fail(EFAULT);
+	if (option >= KXS_SECRET_KEY && option <= KXS_ALLOW_KEYS && kxs_keys_supported(socket))
+		return -1;
 	if (option != XS_RCVMORE)
 		return read_uncancelled(socket, option, value, len);
 	if (kxs_return_int(kxs_socket_has_more(socket), value, len))

@@ -171,6 +171,9 @@ static int cannot_set(int socket_type, int option, const void *value, size_t len
 	case XS_TYPE:
 		return kxs_fail_because(EINVAL,
 			"That option cannot be set: read it with xs_getsockopt()");
+	case KXS_PUBLIC_KEY:
+		return kxs_fail_because(EINVAL,
+			"KXS_PUBLIC_KEY cannot be set: it follows from KXS_SECRET_KEY");
 	case KXS_OPT_EVENTFD:
 	case KXS_OPT_PASS_ALL:
 	case KXS_OPT_ZEROMQ:
@@ -198,12 +201,16 @@ static int cannot_read(int option)
 	case XS_IDENTITY:
 	case KXS_REFUSE:
 	case KXS_ALLOW:
+	case KXS_PUBLIC_KEY:
+	case KXS_SERVER_KEY:
+	case KXS_ALLOW_KEYS:
 		return kxs_fail_because(EINVAL,
 			"The option's value does not fit: give a larger buffer and its size");
 	case XS_SUBSCRIBE:
 	case XS_UNSUBSCRIBE:
 	case KXS_TOKEN:
 	case KXS_REQUIRE_TOKEN:
+	case KXS_SECRET_KEY:
 	case KXS_CONNECT_IDENTITY:
 	case KXS_XPUB_WELCOME:
 		return kxs_fail_because(EINVAL,

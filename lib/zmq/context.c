@@ -67,6 +67,15 @@ static int read_rdma_ranges(struct front_context *front)
 		RDMA_RANGES_VARIABLE " takes up to 64 ranges such as 192.0.2.0/24, with commas");
 }
 
+static int read_rdma_curve(struct front_context *front)
+{
+	const char *text = secure_getenv(RDMA_CURVE_VARIABLE);
+	long value = text && *text ? parse_number(text, 1) : 0;
+
+	front->moves_curve = value > 0;
+	return value < 0 ? kxs_fail_because(EINVAL, RDMA_CURVE_VARIABLE " takes 0 or 1") : 0;
+}
+
 static int read_session_timeout(struct kxs_context *context, struct front_context *front)
 {
 	const char *text = secure_getenv(SESSION_VARIABLE);
@@ -96,7 +105,7 @@ static int set_up(struct kxs_context *context)
 		return kxs_fail_because(ENOTSUP, "libsodium cannot start");
 	/* The limit is kept here, so that monitors' and ZAP's own sockets do not count. */
 	return kxs_require(context, KXS_FEATURE_ZEROMQ) ?: read_rdma_ranges(front) ?:
-	       read_session_timeout(context, front) ?:
+	       read_rdma_curve(front) ?: read_session_timeout(context, front) ?:
 	       kxs_set_option(context->fd, KXS_CONTEXT_MAX_SOCKETS, &(int){ INT_MAX }, sizeof(int));
 }
 

@@ -275,6 +275,28 @@ static int connect_endpoint(struct addition *addition)
 	return 0;
 }
 
+static int bind_or_connect(struct addition *addition)
+{
+	return addition->spec.bind ? bind_endpoint(addition) : connect_endpoint(addition);
+}
+
+/* RDMA may carry this endpoint, and there CURVE is the module's work. */
+static int add_with_keys(struct addition *addition)
+{
+	int result;
+
+	if (!protection_lend_keys(addition->socket, addition->spec.bind)) {
+		result = bind_or_connect(addition);
+		protection_withdraw_keys(addition->socket);
+		return result;
+	}
+	if (addition->spec.scheme == SCHEME_RDMA)
+		return -1;
+	/* The module has no keys, so tcp:// stays where it is. */
+	addition->profile->rdma_range_count = 0;
+	return bind_or_connect(addition);
+}
+
 static int add_endpoint(void *handle, const char *text, bool bind)
 {
 	struct addition addition = { .socket = kxs_socket_get(handle), .given = text };
@@ -286,7 +308,11 @@ static int add_endpoint(void *handle, const char *text, bool bind)
 	if (!addition.profile)
 		return -1;
 	state = cancel_disable();
-	result = bind ? bind_endpoint(&addition) : connect_endpoint(&addition);
+	if (uses_curve(front_of(addition.socket)) &&
+	    (addition.spec.scheme == SCHEME_RDMA || addition.profile->rdma_range_count))
+		result = add_with_keys(&addition);
+	else
+		result = bind_or_connect(&addition);
 	profile_put(addition.profile);
 	cancel_restore(state);
 	return result;

@@ -14,7 +14,8 @@ struct front_context {
 	int options[ZMQ_BLOCKY + 1];
 	int sockets;
 	int session_timeout;		/* from kxsrun --session */
-	/* From kxsrun --rdma. */
+	/* From kxsrun --rdma and --rdma-curve. */
+	bool moves_curve;
 	unsigned int rdma_range_count;
 	struct kxs_range rdma_ranges[KXS_RANGES_MAX];
 };
@@ -88,6 +89,14 @@ int protection_get(const struct protection *protection, int option, void *value,
 void protection_free(struct protection *protection);
 /* Why a transport cannot give that protection; or NULL. */
 const char *protection_gap(const struct front_socket *front, enum scheme scheme, bool bind);
+static inline bool uses_curve(const struct front_socket *front)
+{
+	return front->protection.security.mechanism == &curve_mechanism;
+}
+
+/* The module holds CURVE's keys only while an endpoint is added, which copies them. */
+int protection_lend_keys(const struct kxs_socket *socket, bool bind);
+void protection_withdraw_keys(const struct kxs_socket *socket);
 
 /* profile.c: a reference, or NULL with errno set. */
 struct stream_profile *profile_create(const struct kxs_socket *socket,

@@ -1,59 +1,28 @@
 // SPDX-License-Identifier: MIT
-/* Z85 (RFC 32), which writes four bytes as five digits of base 85; and making CURVE keys. */
+/* Z85, and making CURVE keys. */
 
-#include <endian.h>
 #include <sodium.h>
 #include <string.h>
 
+#include "lib/base/z85.h"
 #include "front.h"
-
-#define BASE		85
-#define WORD_DIGITS	5
-
-static const char digits[] =
-	"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
 
 char *zmq_z85_encode(char *text, const uint8_t *data, size_t len)
 {
-	char *out = text;
-	uint32_t word;
-
-	if (len % sizeof(word)) {
+	if (len % Z85_BYTES) {
 		kxs_fail_because(EINVAL, "Z85 takes a multiple of four bytes");
 		return NULL;
 	}
-	for (size_t at = 0; at < len; at += sizeof(word), out += WORD_DIGITS) {
-		memcpy(&word, data + at, sizeof(word));
-		word = be32toh(word);
-		for (int i = WORD_DIGITS - 1; i >= 0; i--, word /= BASE)
-			out[i] = digits[word % BASE];
-	}
-	*out = '\0';
+	z85_encode(text, data, len);
 	return text;
-}
-
-static bool decode_word(const char *text, uint8_t *data)
-{
-	uint64_t value = 0;
-	uint32_t word;
-
-	for (int i = 0; i < WORD_DIGITS; i++)
-		value = value * BASE + (strchr(digits, text[i]) - digits);
-	word = htobe32(value);
-	memcpy(data, &word, sizeof(word));
-	return value <= UINT32_MAX;
 }
 
 uint8_t *zmq_z85_decode(uint8_t *data, const char *text)
 {
-	size_t len = strspn(text, digits);
-	bool good = !text[len] && len % WORD_DIGITS == 0;
-
-	for (size_t i = 0; good && i < len / WORD_DIGITS; i++)
-		good = decode_word(text + i * WORD_DIGITS, data + i * sizeof(uint32_t));
-	if (!good)
-		kxs_fail_because(EINVAL, "That is not Z85");
-	return good ? data : NULL;
+	if (z85_decode(data, text, strlen(text)))
+		return data;
+	kxs_fail_because(EINVAL, "That is not Z85");
+	return NULL;
 }
 
 int zmq_curve_keypair(char *public_text, char *secret_text)

@@ -81,13 +81,26 @@ static int errno_of(const struct kxs_notice *notice)
 	return is_decision(notice) ? ECONNREFUSED : EPIPE;
 }
 
+/* What libzmq would call it; or 0. */
+static int protocol_fault(const struct kxs_notice *notice)
+{
+	if (notice->flags & KXS_NOTICE_BRIDGED)
+		return notice->status;
+	if (notice->cause == KXS_CAUSE_NO_KEYS)
+		return ZMTP_MECHANISM_MISMATCH;
+	if (notice->cause == KXS_CAUSE_WRONG_SERVER_KEY || notice->cause == KXS_CAUSE_TAMPERED)
+		return ZMTP_CRYPTOGRAPHIC;
+	return 0;
+}
+
 static void emit_end(const struct monitor *monitor, const struct kxs_notice *notice)
 {
 	bool bridged = notice->flags & KXS_NOTICE_BRIDGED;
 	bool was_up = notice->flags & KXS_NOTICE_WAS_UP;
+	int fault = protocol_fault(notice);
 
-	if (bridged && notice->status)
-		emit(monitor, ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL, notice->status, notice->text);
+	if (fault)
+		emit(monitor, ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL, fault, notice->text);
 	else if (notice->cause == KXS_CAUSE_NOT_AUTHORIZED && notice->code)
 		emit(monitor, ZMQ_EVENT_HANDSHAKE_FAILED_AUTH, notice->code, notice->text);
 	else if (!was_up && (bridged || is_decision(notice)))

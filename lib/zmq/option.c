@@ -234,7 +234,8 @@ static int set_option(struct kxs_socket *socket, int option, const void *value, 
 	case ZMQ_ROUTING_ID:
 	case ZMQ_SUBSCRIBE:
 	case ZMQ_UNSUBSCRIBE:
-	case FIRST_OF_KXS ... KXS_OPT_EVENTFD - 1:
+	case FIRST_OF_KXS ... KXS_SECRET_KEY - 1:
+	case KXS_ALLOW_KEYS + 1 ... KXS_OPT_EVENTFD - 1:
 		return set_bytes(socket, option, value, len);
 	case ZMQ_XPUB_WELCOME_MSG:
 		return set_bytes(socket, KXS_XPUB_WELCOME, value, len);
@@ -285,7 +286,8 @@ static OUT_OF_LINE int get_option(struct kxs_socket *socket, int option, void *v
 	case ZMQ_AFFINITY:
 	case ZMQ_MAXMSGSIZE:
 	case ZMQ_ROUTING_ID:
-	case FIRST_OF_KXS ... KXS_OPT_EVENTFD - 1:
+	case FIRST_OF_KXS ... KXS_SECRET_KEY - 1:
+	case KXS_ALLOW_KEYS ... KXS_OPT_EVENTFD - 1:
 		return kxs_get_option(socket->fd, option, value, room);
 	}
 	result = protection_get(&front->protection, option, value, room);

@@ -2,13 +2,14 @@
 
 #include <arpa/inet.h>
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "peers.h"
 
 #define SWEEP_MIN 64
+/* Holds the properties that the module knows. */
+#define LISTED_MAX (2 * KXS_IDENTITY_MAX)
 
 struct peer_table {
 	unsigned int references;
@@ -99,9 +100,9 @@ static void sweep(struct peer_table *table)
 }
 
 static struct peer *insert(struct peer_table *table, uint32_t id, int fd, const char *properties,
-			   size_t len)
+			   size_t len, size_t spare)
 {
-	struct peer *peer = malloc(sizeof(*peer) + len), **place;
+	struct peer *peer = malloc(sizeof(*peer) + len + spare), **place;
 
 	if (!peer)
 		return NULL;
@@ -124,13 +125,17 @@ static struct peer *insert(struct peer_table *table, uint32_t id, int fd, const 
 bool peer_table_add(struct peer_table *table, uint32_t id, int fd, const char *properties,
 		    size_t len)
 {
-	struct peer *peer;
-	bool done;
+	struct peer *peer = NULL;
+	bool partial = fd < 0, done;
 
 	pthread_mutex_lock(&table->lock);
-	peer = table->socket ? insert(table, id, fd, properties, len) : NULL;
-	if (peer)
+	if (table->socket)
+		peer = insert(table, id, partial ? fd_in_name_only(id) : fd, properties, len,
+			      partial ? LISTED_MAX : 0);
+	if (peer) {
 		peer->connected = true;
+		peer->partial = partial;
+	}
 	done = peer || !table->socket;
 	pthread_mutex_unlock(&table->lock);
 	return done;
@@ -147,20 +152,35 @@ void peer_table_note_end(struct peer_table *table, uint32_t id)
 	pthread_mutex_unlock(&table->lock);
 }
 
-/* As in libzmq, an inproc peer has no properties. */
-static struct peer *insert_from_module(struct peer_table *table, uint32_t id)
+static char *add_property(char *at, const char *name, const void *value, size_t most)
 {
-	char address[INET6_ADDRSTRLEN], properties[2 * KXS_IDENTITY_MAX];
+	at = mempcpy(stpcpy(at, name) + 1, value, strnlen(value, most));
+	*at = '\0';
+	return at + 1;
+}
+
+/* Returns their length. As in libzmq, an inproc peer has none. */
+static size_t list_properties(const struct peer_table *table, uint32_t id, char *properties)
+{
+	char address[INET6_ADDRSTRLEN], key[KXS_KEY_TEXT_SIZE], *at = properties;
 	struct kxs_peer_info info;
-	int len;
 
 	if (ask_module(table, id, &info) || !info.addr.family)
-		return insert(table, id, -1, "", 0);
+		return 0;
+	if (kxs_key_text(info.key, key, sizeof(key)))
+		at = add_property(at, PROPERTY_KEY, key, sizeof(key));
 	inet_ntop(info.addr.family, info.addr.bytes, address, sizeof(address));
-	len = snprintf(properties, sizeof(properties),
-		       PROPERTY_ADDRESS "%c%s%cSocket-Type%c%s%cIdentity%c%.*s", 0, address, 0, 0,
-		       zmtp_type_name(info.type), 0, 0, info.identity_len, info.identity);
-	return insert(table, id, fd_in_name_only(id), properties, len + 1);
+	at = add_property(at, PROPERTY_ADDRESS, address, sizeof(address));
+	at = add_property(at, "Socket-Type", zmtp_type_name(info.type), KXS_IDENTITY_MAX);
+	return add_property(at, "Identity", info.identity, info.identity_len) - properties;
+}
+
+static struct peer *insert_from_module(struct peer_table *table, uint32_t id)
+{
+	char properties[LISTED_MAX];
+	size_t len = list_properties(table, id, properties);
+
+	return insert(table, id, len ? fd_in_name_only(id) : -1, properties, len, 0);
 }
 
 struct peer *peer_table_find(struct peer_table *table, uint32_t id)
@@ -169,6 +189,11 @@ struct peer *peer_table_find(struct peer_table *table, uint32_t id)
 
 	pthread_mutex_lock(&table->lock);
 	peer = peer_get(look_up(table, id) ?: insert_from_module(table, id));
+	/* No message refers to it yet, so it can still change. */
+	if (peer && peer->partial) {
+		peer->len += list_properties(table, id, peer->properties + peer->len);
+		peer->partial = false;
+	}
 	pthread_mutex_unlock(&table->lock);
 	return peer;
 }

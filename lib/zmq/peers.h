@@ -11,6 +11,7 @@ struct peer {
 	unsigned int references;
 	/* The table's own. */
 	bool connected;
+	bool partial;		/* on rdma://: what the module knows has yet to be added */
 	bool unknown;		/* to the module, at the receive ring's message ring_count */
 	uint32_t ring_count;
 	struct peer *next;
@@ -37,7 +38,7 @@ void peer_table_put(struct peer_table *table);
 /* Puts the socket's own reference, before the socket closes. It takes NULL. */
 void peer_table_close(struct peer_table *table);
 
-/* For the bridge's peers. */
+/* For the bridge's peers, and with an @fd of -1 for those that ZAP admits to rdma://. */
 bool peer_table_add(struct peer_table *table, uint32_t id, int fd, const char *properties,
 		    size_t len);
 void peer_table_note_end(struct peer_table *table, uint32_t id);

@@ -97,6 +97,7 @@ static struct stream_profile from_options(const struct front_socket *front)
 		.adopts = options[ZMQ_USE_FD] >= 0,
 		.listening_fd = options[ZMQ_USE_FD],
 		.replaces_path = true,
+		.authorizes_keys = uses_curve(front),
 	};
 }
 
@@ -128,6 +129,7 @@ struct stream_profile *profile_create(const struct kxs_socket *socket,
 		stream->parted = parted;
 	}
 	if (spec->scheme == SCHEME_TCP && !stream->raw &&
+	    (!uses_curve(front) || front->context->moves_curve) &&
 	    !protection_gap(front, SCHEME_RDMA, spec->bind)) {
 		stream->rdma_ranges = front->context->rdma_ranges;
 		stream->rdma_range_count = front->context->rdma_range_count;

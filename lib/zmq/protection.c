@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
+#include "lib/base/z85.h"
 #include "front.h"
 
 #define NOT_OURS 1
@@ -59,19 +61,16 @@ static int set_credential(struct security *security, struct short_string *string
 static int set_key(struct security *security, uint8_t *key, const void *value, size_t len)
 {
 	bool is_text = value && (len == ZMQ_KEY_TEXT || len == ZMQ_KEY_TEXT + 1);
-	char text[ZMQ_KEY_TEXT + 1] = "";
 	uint8_t decoded[CURVE_KEY_SIZE];
+	bool good = is_text ? z85_decode(decoded, value, ZMQ_KEY_TEXT) :
+			      value && len == CURVE_KEY_SIZE;
 
-	if (is_text)
-		memcpy(text, value, ZMQ_KEY_TEXT);
-	if (is_text && strlen(text) == ZMQ_KEY_TEXT && zmq_z85_decode(decoded, text))
-		value = decoded;
-	else if (!value || len != CURVE_KEY_SIZE)
+	if (good)
+		memcpy(key, is_text ? decoded : value, CURVE_KEY_SIZE);
+	explicit_bzero(decoded, sizeof(decoded));
+	if (!good)
 		return kxs_fail_because(EINVAL,
 			"Invalid argument: a key is 32 bytes, or 40 characters of Z85");
-	memcpy(key, value, CURVE_KEY_SIZE);
-	explicit_bzero(text, sizeof(text));
-	explicit_bzero(decoded, sizeof(decoded));
 	security->mechanism = &curve_mechanism;
 	return 0;
 }
@@ -141,6 +140,13 @@ static int socks_index(int option)
 	return option == ZMQ_SOCKS_PROXY ? 0 : 1 + option - ZMQ_SOCKS_USERNAME;
 }
 
+/* The module would take these, and tcp:// would know nothing of them. */
+static int leave_keys_to_curve(void)
+{
+	return kxs_fail_because(EINVAL,
+		"Invalid argument: a ZeroMQ socket's keys are ZMQ_CURVE_SECRETKEY and the like");
+}
+
 int protection_set(struct kxs_socket *socket, int option, const void *value, size_t len)
 {
 	struct protection *protection = &front_of(socket)->protection;
@@ -182,6 +188,10 @@ int protection_set(struct kxs_socket *socket, int option, const void *value, siz
 	case ZMQ_SOCKS_USERNAME:
 	case ZMQ_SOCKS_PASSWORD:
 		return set_string(&protection->socks[socks_index(option)], value, len);
+	case KXS_SECRET_KEY ... KXS_SERVER_KEY:
+		return leave_keys_to_curve();
+	case KXS_ALLOW_KEYS:
+		return kxs_keys_set(socket, option, value, len);
 	case ZMQ_GSSAPI_SERVER ... ZMQ_GSSAPI_PLAINTEXT:
 	case ZMQ_GSSAPI_PRINCIPAL_NAMETYPE:
 	case ZMQ_GSSAPI_SERVICE_PRINCIPAL_NAMETYPE:
@@ -206,6 +216,8 @@ int protection_get(const struct protection *protection, int option, void *value,
 	enum zmq_mechanism mechanism = number_of(security->mechanism);
 
 	switch (option) {
+	case KXS_SECRET_KEY ... KXS_SERVER_KEY:
+		return leave_keys_to_curve();
 	case ZMQ_MECHANISM:
 		return give_int(value, room, mechanism);
 	case ZMQ_PLAIN_SERVER:
@@ -244,21 +256,66 @@ void protection_free(struct protection *protection)
 	explicit_bzero(protection, sizeof(*protection));
 }
 
-static const char *gap_in_stream(const struct front_socket *front)
+int protection_lend_keys(const struct kxs_socket *socket, bool bind)
 {
-	const struct protection *protection = &front->protection;
-	const struct security *security = &protection->security;
+	const struct security *security = &front_of(socket)->protection.security;
 
-	if (is_raw(front) && (security->mechanism != &null_mechanism || security->domain.len))
-		return "A raw socket has no handshake to enforce PLAIN, CURVE or a ZAP domain in";
-	if (security->mechanism != &curve_mechanism)
-		return NULL;
+	if (!kxs_keys_set(socket, KXS_SECRET_KEY, security->secret_key, CURVE_KEY_SIZE) &&
+	    (bind || !kxs_keys_set(socket, KXS_SERVER_KEY, security->server_key, CURVE_KEY_SIZE)))
+		return 0;
+	protection_withdraw_keys(socket);
+	return -1;
+}
+
+/* It leaves errno and its words alone. It fails only if the socket can have no more endpoints. */
+void protection_withdraw_keys(const struct kxs_socket *socket)
+{
+	static const int names[] = { KXS_SECRET_KEY, KXS_SERVER_KEY };
+	int error = errno;
+
+	for (size_t i = 0; i < LENGTH_OF(names); i++) {
+		struct kxs_option_args args = { .size = sizeof(args), .name = names[i] };
+
+		ioctl(socket->fd, KXS_IOC_SETOPT, &args);
+	}
+	errno = error;
+}
+
+static const char *gap_in_keys(const struct protection *protection)
+{
 	/* A key of zeros is one that everybody has. */
 	if (!protection->has_secret_key)
 		return "CURVE needs ZMQ_CURVE_SECRETKEY";
-	if (!security->as_server && !protection->has_server_key)
+	if (!protection->security.as_server && !protection->has_server_key)
 		return "CURVE needs ZMQ_CURVE_SERVER, or the server's key in ZMQ_CURVE_SERVERKEY";
 	return NULL;
+}
+
+static const char *gap_in_stream(const struct front_socket *front)
+{
+	const struct security *security = &front->protection.security;
+
+	if (is_raw(front) && (security->mechanism != &null_mechanism || security->domain.len))
+		return "A raw socket has no handshake to enforce PLAIN, CURVE or a ZAP domain in";
+	return uses_curve(front) ? gap_in_keys(&front->protection) : NULL;
+}
+
+/* For the transports that carry no ZMTP. */
+static const char *gap_in_mechanism(const struct front_socket *front, enum scheme scheme, bool bind)
+{
+	const struct security *security = &front->protection.security;
+
+	if (security->mechanism == &plain_mechanism)
+		return "This transport cannot enforce PLAIN: use tcp:// or ipc://";
+	if (!uses_curve(front) && security->domain.len)
+		return "This transport cannot enforce a ZAP domain without CURVE: use tcp:// or ipc://";
+	if (!uses_curve(front))
+		return NULL;
+	if (scheme != SCHEME_RDMA)
+		return "This transport cannot enforce CURVE: use tcp://, ipc:// or rdma://";
+	if (security->as_server != bind && !gap_in_keys(&front->protection))
+		return "On rdma:// the CURVE server must bind, and its clients connect: swap them, or use tcp://";
+	return gap_in_keys(&front->protection);
 }
 
 const char *protection_gap(const struct front_socket *front, enum scheme scheme, bool bind)
@@ -272,15 +329,11 @@ const char *protection_gap(const struct front_socket *front, enum scheme scheme,
 		return "kxs's libzmq cannot connect through a SOCKS proxy";
 	if (scheme == SCHEME_TCP || scheme == SCHEME_IPC)
 		return gap_in_stream(front);
-	if (protection->security.mechanism != &null_mechanism)
-		return "This transport cannot enforce PLAIN or CURVE: use tcp:// or ipc://";
-	if (protection->security.domain.len)
-		return "This transport cannot enforce a ZAP domain: use tcp:// or ipc://";
 	if (protection->ipc_filter_count)
 		return "This transport cannot enforce ZMQ_IPC_FILTER_PID, _UID or _GID: use ipc://";
 	if (protection->device[0])
 		return "This transport cannot enforce ZMQ_BINDTODEVICE: give the device's address";
 	if (protection->accepted_count && scheme != SCHEME_RDMA)
 		return "This transport cannot enforce ZMQ_TCP_ACCEPT_FILTER: use tcp:// or rdma://";
-	return NULL;
+	return gap_in_mechanism(front, scheme, bind);
 }

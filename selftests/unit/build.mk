@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 
 $(B)/selftests/unit/text: $(call sanitized,lib/core/text.c lib/core/names.c lib/base/error.c \
-					    lib/net/address.c)
+					    lib/base/z85.c lib/net/address.c)
+$(B)/selftests/unit/key_text: $(call sanitized,lib/core/key_text.c lib/base/z85.c lib/base/error.c)
 $(B)/selftests/unit/msg: $(call sanitized,lib/xs/msg.c lib/core/msg.c lib/base/error.c)
 
 TEST_PACKAGES += g++

@@ -6,6 +6,7 @@
 
 #include "tools/common/cli.h"
 
+#include "keys.h"
 #include "relay.h"
 #include "setup.h"
 #include "signals.h"
@@ -81,9 +82,12 @@ int main(int argc, char **argv)
 		return STATUS_FAILED;
 	}
 	options_parse(&options, argc, argv);
-	if (input_open(&input, &options))
-		status = run(&options, &input);
-	input_close(&input);
+	if (keys_load(&options)) {
+		if (input_open(&input, &options))
+			status = run(&options, &input);
+		input_close(&input);
+	}
+	keys_wipe();
 	options_free(&options);
 	signals_deliver();
 	return status;

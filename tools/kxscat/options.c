@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/common/cli.h"
 
@@ -40,6 +41,9 @@ static const char help[] =
 	"  --refuse TEXT           turn every peer away for good, with TEXT\n"
 	"  --token TEXT            present this token when dialling\n"
 	"  --require-token TEXT    admit only peers that present this token\n"
+	"  --secret-key FILE       encrypt, and prove the key that kxskey put in FILE\n"
+	"  --server-key KEY        dial only the server that has this public key\n"
+	"  --allow-key KEY         admit only peers with such a key; may be repeated\n"
 	"  --max-peers N           admit at most N peers at a time\n"
 	"  --session MS            lose nothing if an rdma:// connection breaks and is\n"
 	"                          back within MS; the peer needs it too\n"
@@ -58,6 +62,7 @@ enum {
 	OPT_BIND = 256,
 	OPT_CONNECT,
 	OPT_SUBSCRIBE,
+	OPT_ALLOW_KEY,
 	OPT_RAW,
 	OPT_ZMTP,
 	OPT_VERBOSE,
@@ -71,6 +76,8 @@ enum {
 	OPT_REFUSE,
 	OPT_TOKEN,
 	OPT_REQUIRE_TOKEN,
+	OPT_SECRET_KEY,
+	OPT_SERVER_KEY,
 	OPT_MAX_PEERS,
 	OPT_SESSION,
 	OPT_TYPE		/* plus the socket type */
@@ -88,6 +95,9 @@ static const struct option named_options[] = {
 	{ "refuse", required_argument, NULL, OPT_REFUSE },
 	{ "token", required_argument, NULL, OPT_TOKEN },
 	{ "require-token", required_argument, NULL, OPT_REQUIRE_TOKEN },
+	{ "secret-key", required_argument, NULL, OPT_SECRET_KEY },
+	{ "server-key", required_argument, NULL, OPT_SERVER_KEY },
+	{ "allow-key", required_argument, NULL, OPT_ALLOW_KEY },
 	{ "max-peers", required_argument, NULL, OPT_MAX_PEERS },
 	{ "session", required_argument, NULL, OPT_SESSION },
 	{ "raw", no_argument, NULL, OPT_RAW },
@@ -141,6 +151,18 @@ static void take_token(char *token, const char *option, char *text)
 	memset(text, 0, strlen(text));
 }
 
+/* It may be a secret that was given by mistake, so it is not quoted. */
+static const char *public_key(const char *option, const char *text)
+{
+	uint8_t key[KXS_KEY_BYTES];
+
+	if (!kxs_key_parse(text, strlen(text), key))
+		return text;
+	if (!access(text, F_OK))
+		usage_error("--%s takes the key itself, not a file: try \"$(cat FILE)\"", option);
+	usage_error("--%s: %s", option, xs_strerror(EINVAL));
+}
+
 static void take_option(struct options *options, int code, const char *name, char *value)
 {
 	switch (code) {
@@ -180,6 +202,15 @@ static void take_option(struct options *options, int code, const char *name, cha
 		break;
 	case OPT_REQUIRE_TOKEN:
 		take_token(options->required_token, name, value);
+		break;
+	case OPT_SECRET_KEY:
+		options->secret_key_file = value;
+		break;
+	case OPT_SERVER_KEY:
+		options->server_key = public_key(name, value);
+		break;
+	case OPT_ALLOW_KEY:
+		options->allowed_keys[options->allowed_key_count++] = public_key(name, value);
 		break;
 	case OPT_RAW:
 		options->raw = true;
@@ -293,6 +324,31 @@ static void check_admission(const struct options *options)
 		usage_error("--max-peers needs --bind");
 }
 
+static void check_keys(const struct options *options)
+{
+	if (options->server_key && !count_endpoints(options, false))
+		usage_error("--server-key needs --connect");
+	if (options->allowed_key_count && !count_endpoints(options, true))
+		usage_error("--allow-key needs --bind");
+	if (!options->secret_key_file) {
+		if (options->server_key || options->allowed_key_count)
+			usage_error("--%s needs --secret-key FILE: kxskey makes one",
+				    options->server_key ? "server-key" : "allow-key");
+		return;
+	}
+	for (size_t i = 0; i < options->endpoint_count; i++) {
+		const struct endpoint *endpoint = &options->endpoints[i];
+
+		if (has_scheme(endpoint->text, "inproc://"))
+			continue;
+		if (!has_scheme(endpoint->text, "rdma://"))
+			usage_error("%s cannot carry keys, and would talk in the clear: use rdma://",
+				    endpoint->text);
+		if (!endpoint->bound && !options->server_key)
+			usage_error("--connect with --secret-key needs --server-key");
+	}
+}
+
 static void check_session(const struct options *options)
 {
 	for (size_t i = 0; i < options->endpoint_count; i++)
@@ -306,10 +362,11 @@ void options_parse(struct options *options, int argc, char **argv)
 	*options = (struct options){
 		.endpoints = calloc(argc + 1, sizeof(*options->endpoints)),
 		.prefixes = calloc(argc + 1, sizeof(*options->prefixes)),
+		.allowed_keys = calloc(argc + 1, sizeof(*options->allowed_keys)),
 		.count = NO_COUNT,
 		.timeout = NO_TIMEOUT,
 	};
-	if (!options->endpoints || !options->prefixes) {
+	if (!options->endpoints || !options->prefixes || !options->allowed_keys) {
 		complain("%s", strerror(ENOMEM));
 		exit(EXIT_FAILURE);
 	}
@@ -321,6 +378,7 @@ void options_parse(struct options *options, int argc, char **argv)
 		usage_error("name an endpoint with --bind or --connect");
 	check_against_type(options);
 	check_admission(options);
+	check_keys(options);
 	if (options->session)
 		check_session(options);
 
@@ -334,4 +392,5 @@ void options_free(struct options *options)
 {
 	free(options->endpoints);
 	free(options->prefixes);
+	free(options->allowed_keys);
 }

@@ -30,6 +30,10 @@ struct options {
 	const char *refusal;
 	char token[KXS_TOKEN_MAX + 1];
 	char required_token[KXS_TOKEN_MAX + 1];
+	const char *secret_key_file;
+	const char *server_key;
+	const char **allowed_keys;
+	size_t allowed_key_count;
 	uint64_t count;
 	int timeout;
 	int survey_time;

@@ -48,6 +48,7 @@ static bool loses_messages(const struct kxs_reason *reason)
 	case KXS_CAUSE_CONNECTION_LOST:
 	case KXS_CAUSE_PEER_SILENT:
 	case KXS_CAUSE_DEVICE_REMOVED:
+	case KXS_CAUSE_TAMPERED:
 	case KXS_CAUSE_SYSTEM:
 		return true;
 	default:
@@ -77,9 +78,14 @@ void report_event(struct report *report, const struct kxs_event *event)
 }
 
 /* A server that is full for now is part of a normal run. These are not, if they last. */
-static bool needs_mending(enum kxs_cause cause)
+static bool needs_mending(const struct kxs_reason *reason)
 {
-	switch (cause) {
+	/* It would have been for good, had it been proved. */
+	if (reason->flags & KXS_REASON_UNPROVEN)
+		return reason->cause != KXS_CAUSE_BUSY;
+	switch (reason->cause) {
+	case KXS_CAUSE_NO_KEYS:
+	case KXS_CAUSE_TAMPERED:
 	case KXS_CAUSE_CONNECTION_LIMIT:
 	case KXS_CAUSE_NO_LISTENER:
 	case KXS_CAUSE_TIMEOUT:
@@ -102,7 +108,7 @@ static bool keeps_failing(const struct kxs_endpoint_info *info)
 	return info->state != KXS_ENDPOINT_CONNECTED && info->state != KXS_ENDPOINT_LISTENING &&
 	       info->failures >= (cause == KXS_CAUSE_NO_LISTENER ? START_UP_FAILURES :
 								   FAILURES_WORTH_TELLING) &&
-	       needs_mending(cause);
+	       needs_mending(&info->last_failure);
 }
 
 /* It asks the endpoints, since events can be lost. */

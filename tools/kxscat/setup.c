@@ -3,6 +3,7 @@
 
 #include "tools/common/cli.h"
 
+#include "keys.h"
 #include "setup.h"
 
 #define EVENTS_KEPT	1024
@@ -105,7 +106,8 @@ void *setup_socket(void *context, const struct options *options)
 {
 	void *socket = xs_socket(context, options->type);
 	bool ready = socket && !(options->zmtp && kxs_require(context, KXS_FEATURE_ZEROMQ)) &&
-		     !set_options(socket, options) && !set_newer_options(context, socket, options);
+		     !keys_hand_over(socket, options) && !set_options(socket, options) &&
+		     !set_newer_options(context, socket, options);
 
 	if (!ready)
 		complain("cannot set up a socket: %s", xs_strerror(errno));

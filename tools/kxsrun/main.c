@@ -18,11 +18,13 @@
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN, EXIT_NOT_FOUND };
 
 static const char help[] =
-	"Usage: kxsrun [--rdma RANGE]... [--session MS] PROGRAM [ARGUMENT]...\n"
+	"Usage: kxsrun [--rdma RANGE]... [OPTION]... PROGRAM [ARGUMENT]...\n"
 	"Run a ZeroMQ program on kxs's libzmq, where rdma:// works as tcp:// does.\n"
 	"\n"
 	"  --rdma RANGE   move tcp:// to RDMA for these addresses, such as 192.0.2.0/24.\n"
 	"                 Peers that cannot do RDMA still get TCP\n"
+	"  --rdma-curve   let --rdma move sockets with CURVE too. One key pair then\n"
+	"                 serves two protocols\n"
 	"  --session MS   lose nothing if an RDMA connection breaks and is back within\n"
 	"                 MS. The peer needs it too\n"
 	"  --help         show this text\n"
@@ -64,6 +66,14 @@ static void add_ranges(const char *text)
 	prepend(RDMA_RANGES_VARIABLE, text, ',');
 }
 
+static void move_curve(void)
+{
+	if (!*(getenv(RDMA_RANGES_VARIABLE) ?: ""))
+		usage_error("--rdma-curve needs --rdma; on rdma:// endpoints CURVE works without it");
+	if (setenv(RDMA_CURVE_VARIABLE, "1", true))
+		fail(RDMA_CURVE_VARIABLE);
+}
+
 static void set_session(const char *text)
 {
 	char ms[16];
@@ -96,16 +106,20 @@ int main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "rdma", required_argument, NULL, 'r' },
+		{ "rdma-curve", no_argument, NULL, 'c' },
 		{ "session", required_argument, NULL, 's' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{}
 	};
+	bool moves_curve = false;
 	int option, error;
 
 	while ((option = getopt_long(argc, argv, "+h", options, NULL)) >= 0) {
 		if (option == 'r')
 			add_ranges(optarg);
+		else if (option == 'c')
+			moves_curve = true;
 		else if (option == 's')
 			set_session(optarg);
 		else if (option == 'h')
@@ -117,6 +131,8 @@ int main(int argc, char **argv)
 	}
 	if (optind == argc)
 		usage_error("name a program to run");
+	if (moves_curve)
+		move_curve();
 	preload();
 	execvp(argv[optind], argv + optind);
 	error = errno;

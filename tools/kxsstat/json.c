@@ -86,6 +86,17 @@ static void put_address(const char *key, const struct kxs_addr *addr)
 		put_literal(key, "null");
 }
 
+/* A connect that awaits its peer has nothing proved now. */
+static void put_public_key(const char *key, const struct kxs_peer_info *peer)
+{
+	char text[KXS_KEY_TEXT_SIZE];
+
+	if (peer->state != KXS_PEER_AWAITED && kxs_key_text(peer->key, text, sizeof(text)))
+		put_string(key, text);
+	else
+		put_literal(key, "null");
+}
+
 static void put_counters(const struct counter *counters, const void *record)
 {
 	for (; counters->name; counters++)
@@ -123,6 +134,7 @@ static void put_failure(const char *key, const struct kxs_endpoint_info *endpoin
 		put_literal("age_seconds", "null");
 	put_address("peer", &endpoint->failed_peer);
 	put_bool("remote", reason->flags & KXS_REASON_REMOTE);
+	put_bool("unproven", reason->flags & KXS_REASON_UNPROVEN);
 	put_bool("for_good", reason->retry_ms == KXS_RETRY_NEVER);
 	put_number("retry_ms", reason->retry_ms == KXS_RETRY_NEVER ? 0 : reason->retry_ms);
 	put_number("code", reason->code);
@@ -172,6 +184,7 @@ static void put_peer(const struct peer *peer)
 	put_bool("session", info->session);
 	put_string("intake", kxs_name_of_intake(info->intake));
 	put_bytes("identity", "identity_hex", info->identity, info->identity_len);
+	put_public_key("key", info);
 	put_counters(peer_counters, info);
 	put_traffic(&info->traffic, &peer->rates);
 	end('}');

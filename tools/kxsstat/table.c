@@ -119,6 +119,14 @@ static void note_peer(const struct kxs_peer_info *peer)
 	printf(" identity:\"%s\"\n", identity);
 }
 
+static void note_key(const struct kxs_peer_info *peer)
+{
+	char key[KXS_KEY_TEXT_SIZE];
+
+	if (kxs_key_text(peer->key, key, sizeof(key)))
+		printf(NOTE "key %s\n", key);
+}
+
 static void put_identity(struct table *table, const struct peer *peer)
 {
 	char text[KXS_TEXT_MAX] = "-";
@@ -160,7 +168,11 @@ static void put_row(struct table *table, const struct socket *socket,
 	put_cell(table, COL_PROCESS, text);
 	put_identity(table, peer);
 
-	if (peer && table->extended && !table->measuring)
+	if (!peer || table->measuring)
+		return;
+	if (peer->info.state != KXS_PEER_AWAITED)
+		note_key(&peer->info);
+	if (table->extended)
 		note_peer(&peer->info);
 }
 

@@ -111,8 +111,9 @@ static bool note_property(struct zmtp *zmtp, const struct property *property, bo
 
 	if (!strcasecmp(name, PROPERTY_TOKEN))
 		return copy_value(&token->len, token->bytes, sizeof(token->bytes), property->value);
-	/* Programs trust these two, so a peer must not be able to set them. */
-	if (strcmp(name, PROPERTY_USER) && strcmp(name, PROPERTY_ADDRESS))
+	/* Programs trust these, so a peer must not be able to set them. */
+	if (strcmp(name, PROPERTY_USER) && strcmp(name, PROPERTY_ADDRESS) &&
+	    strcmp(name, PROPERTY_KEY))
 		zmtp_add_property(&zmtp->properties, name, property->value.data,
 				  property->value.len);
 	if (!strcasecmp(name, PROPERTY_IDENTITY))

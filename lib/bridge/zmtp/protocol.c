@@ -27,6 +27,14 @@ static struct zmtp_connection *to_zmtp(struct connection *conn)
 	return container_of(conn, struct zmtp_connection, conn);
 }
 
+/* Under CURVE, the key that the peer has proved. */
+static const uint8_t *key_of_peer(const struct zmtp *zmtp)
+{
+	if (strcmp(zmtp_mechanism_name(zmtp), "CURVE"))
+		return NULL;
+	return zmtp->security->as_server ? zmtp->credentials[0].bytes : zmtp->security->server_key;
+}
+
 static void start(struct zmtp_connection *zc)
 {
 	const struct zmtp *zmtp = &zc->zmtp;
@@ -36,6 +44,8 @@ static void start(struct zmtp_connection *zc)
 		.token_len = zmtp->peer_token.len,
 	};
 
+	if (key_of_peer(zmtp))
+		zap_add_key(&zc->vouched, key_of_peer(zmtp));
 	/* The first of a name counts, so ZAP's come before the peer's own. */
 	buffer_add(&zc->vouched, zmtp->properties.bytes, zmtp->properties.len);
 	connection_introduce(&zc->conn, &zc->vouched);
@@ -56,7 +66,14 @@ static void ask_handler(struct zmtp_connection *zc)
 	char address[STREAM_ADDRESS_MAX];
 
 	stream_peer_address(zc->conn.socket.fd, &zc->conn.addr, address);
-	zap_ask(&zc->zap, zc->conn.bridge, &zc->zmtp, address);
+	zap_ask(&zc->zap, zc->conn.bridge, &(struct zap_question){
+		.security = zc->zmtp.security,
+		.identity = &zc->zmtp.identity,
+		.address = address,
+		.mechanism = zmtp_mechanism_name(&zc->zmtp),
+		.credentials = zc->zmtp.credentials,
+		.credential_count = zc->zmtp.credential_count,
+	});
 }
 
 static void follow_handshake(struct zmtp_connection *zc)
@@ -104,7 +121,6 @@ static void act(struct zmtp_connection *zc)
 
 static void deny(struct zmtp_connection *zc, const struct zap_answer *answer)
 {
-	static const char no_handler[] = "no ZAP handler is bound";
 	struct kxs_reason *failure = &zc->zmtp.failure;
 
 	*failure = (struct kxs_reason){
@@ -122,27 +138,19 @@ static void deny(struct zmtp_connection *zc, const struct zap_answer *answer)
 	}
 	/* Only now: the handler's words are for this side alone. */
 	if (answer->no_handler) {
-		failure->data_len = strlen(no_handler);
-		memcpy(failure->data, no_handler, failure->data_len);
+		failure->data_len = strlen(ZAP_NO_HANDLER);
+		memcpy(failure->data, ZAP_NO_HANDLER, failure->data_len);
 	} else {
 		failure->data_len = MIN(answer->text.len, KXS_REFUSAL_MAX);
 		memcpy(failure->data, answer->text.bytes, failure->data_len);
 	}
 }
 
-/* Only a handler can check a password. The other mechanisms mean something without one. */
-static bool needs_handler(const struct security *security)
-{
-	return security->mechanism == &plain_mechanism ||
-	       (security->needs_handler && security->domain.len);
-}
-
 static void zap_done(struct zap_request *request, const struct zap_answer *answer)
 {
 	struct zmtp_connection *zc = container_of(request, struct zmtp_connection, zap);
 
-	if (answer->no_handler ? needs_handler(zc->zmtp.security) :
-				 answer->error || answer->fault || answer->status != ZAP_OK) {
+	if (!zap_admits(zc->zmtp.security, answer)) {
 		deny(zc, answer);
 	} else {
 		buffer_add(&zc->vouched, answer->properties.bytes, answer->properties.len);

@@ -6,6 +6,7 @@
 
 #include "lib/base/device.h"
 #include "lib/base/part.h"
+#include "lib/base/z85.h"
 #include "zap.h"
 
 #define HANDLER		"inproc://zeromq.zap.01"
@@ -182,19 +183,41 @@ static void take_turn(struct timer *turn)
 		finish(request, &answer);
 }
 
-void zap_ask(struct zap_request *request, struct kxs_bridge *bridge, const struct zmtp *zmtp,
-	     const char *address)
+void zap_ask(struct zap_request *request, struct kxs_bridge *bridge,
+	     const struct zap_question *question)
 {
 	request->bridge = bridge;
 	request->socket = (struct watch){ .fd = -1, .ready = reply_ready };
 	add_text(request, VERSION);
 	add_text(request, REQUEST_ID);
-	add_part(request, zmtp->security->domain.bytes, zmtp->security->domain.len);
-	add_text(request, address);
-	add_part(request, zmtp->identity.bytes, zmtp->identity.len);
-	add_text(request, zmtp_mechanism_name(zmtp));
-	for (unsigned int i = 0; i < zmtp->credential_count; i++)
-		add_part(request, zmtp->credentials[i].bytes, zmtp->credentials[i].len);
+	add_part(request, question->security->domain.bytes, question->security->domain.len);
+	add_text(request, question->address);
+	add_part(request, question->identity->bytes, question->identity->len);
+	add_text(request, question->mechanism);
+	for (unsigned int i = 0; i < question->credential_count; i++)
+		add_part(request, question->credentials[i].bytes, question->credentials[i].len);
 	timer_init(&request->turn, take_turn);
 	timer_start(&bridge->loop, &request->turn, 0);
+}
+
+/* Only a handler can check a password. The other mechanisms mean something without one. */
+static bool needs_handler(const struct security *security)
+{
+	return security->mechanism == &plain_mechanism ||
+	       (security->needs_handler && security->domain.len);
+}
+
+bool zap_admits(const struct security *security, const struct zap_answer *answer)
+{
+	if (answer->no_handler)
+		return !needs_handler(security);
+	return !answer->error && !answer->fault && answer->status == ZAP_OK;
+}
+
+void zap_add_key(struct buffer *properties, const uint8_t *key)
+{
+	char text[Z85_LEN(CURVE_KEY_SIZE) + 1];
+
+	z85_encode(text, key, CURVE_KEY_SIZE);
+	zmtp_add_property(properties, PROPERTY_KEY, text, strlen(text));
 }

@@ -8,6 +8,7 @@
 
 #define ZAP_OK		200
 #define ZAP_NOT_NOW	300
+#define ZAP_NO_HANDLER	"no ZAP handler is bound"
 
 struct zap_answer {
 	bool no_handler;
@@ -27,9 +28,20 @@ struct zap_request {
 	void (*done)(struct zap_request *request, const struct zap_answer *answer);
 };
 
+struct zap_question {
+	const struct security *security;
+	const struct identity *identity;	/* this socket's own */
+	const char *address, *mechanism;
+	const struct short_string *credentials;
+	unsigned int credential_count;
+};
+
 /* Calls done() once, and never before it has returned. */
-void zap_ask(struct zap_request *request, struct kxs_bridge *bridge, const struct zmtp *zmtp,
-	     const char *address);
+void zap_ask(struct zap_request *request, struct kxs_bridge *bridge,
+	     const struct zap_question *question);
+bool zap_admits(const struct security *security, const struct zap_answer *answer);
+/* Adds PROPERTY_KEY to a list of properties. */
+void zap_add_key(struct buffer *properties, const uint8_t *key);
 /* Also for one that is over, or all zeros. */
 void zap_cancel(struct zap_request *request);
 

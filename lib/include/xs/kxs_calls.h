@@ -51,6 +51,23 @@ int kxs_allow(void *socket, const char *range);
 /* The peer that sent the part received last; 0 if there is none. */
 uint32_t kxs_last_peer(void *socket);
 
+/* Adds a public key, in Z85, to KXS_ALLOW_KEYS. */
+int kxs_allow_key(void *socket, const char *key);
+
+/*
+ * The KXS_KEY_BYTES of the key that the sender of the part received last has proved.
+ * ENOKEY: it has proved none. ENOENT: there is no such sender, or it is not known any more.
+ */
+int kxs_last_key(void *socket, uint8_t *key);
+
+/*
+ * Both turn Z85 into KXS_KEY_BYTES, and need no module. Blanks and line ends around the key are
+ * ignored, as is a byte order mark. The second reads to the end of the file. Errors name
+ * what is wrong, and never quote the key.
+ */
+int kxs_key_parse(const char *text, size_t len, uint8_t *key);
+int kxs_key_read(int fd, uint8_t *key);
+
 /*
  * Both fail with ECONNREFUSED once every endpoint has been refused for good. A flush
  * fails with ECONNRESET, once, after a connection's end has lost messages, or may have.
@@ -106,11 +123,14 @@ int kxs_next_peer_sized(void *socket, uint32_t after, struct kxs_peer_info *info
  * ASCII, whatever a peer sent; KXS_TEXT_MAX bytes always hold an event's.
  */
 #define KXS_TEXT_MAX 4096
+#define KXS_KEY_TEXT_SIZE 41
 
 int kxs_event_text(const struct kxs_event *event, char *text, size_t size);
 int kxs_reason_text(const struct kxs_reason *reason, char *text, size_t size);
 int kxs_addr_text(const struct kxs_addr *addr, char *text, size_t size);
 int kxs_escape(const void *data, size_t len, char *text, size_t size);
+/* Z85, which KXS_KEY_TEXT_SIZE bytes hold; or no text for zeros, which stand for no key. */
+int kxs_key_text(const uint8_t *key, char *text, size_t size);
 
 /* Short names that never change, such as "push" and "no-listener"; else "unknown". */
 const char *kxs_type_name(int type);

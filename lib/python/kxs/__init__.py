@@ -1,24 +1,26 @@
 # SPDX-License-Identifier: MIT
-"""What kxs adds to a pyzmq socket: events with reasons, admission, tokens, flush and counters.
+"""What kxs adds to a pyzmq socket: events with reasons, admission, keys, flush and counters.
 
 The program must run under kxsrun. Times are in seconds, and a timeout of None waits for ever.
 A failure is an OSError. Like the socket itself, each call is for one thread at a time.
 """
 import ctypes
+import errno
 import math
+import os
 import select
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from . import _native, _records
 from ._records import Counters, Event, EventType, Peer, Reason
 
 __all__ = [
-    "NEVER", "Counters", "Event", "EventType", "Peer", "Reason", "accept", "allow", "ask",
-    "counters", "drain", "drop_peer", "flush", "keep_events", "last_peer", "limit_peers",
-    "next_event", "peers", "quiesce", "refuse", "refuse_all", "report_gaps", "require_token",
-    "reroute", "set_session", "set_token", "wait_event", "wait_peer",
+    "NEVER", "Counters", "Event", "EventType", "Peer", "Reason", "accept", "allow", "allow_keys",
+    "ask", "counters", "drain", "drop_peer", "flush", "keep_events", "last_key", "last_peer",
+    "limit_peers", "next_event", "peers", "quiesce", "refuse", "refuse_all", "report_gaps",
+    "require_token", "reroute", "set_keys", "set_session", "set_token", "wait_event", "wait_peer",
 ]
 
 NEVER = math.inf
@@ -79,6 +81,15 @@ def _refusal(words: bytes | str, code: int, retry_after: float | None) -> _nativ
     return refusal
 
 
+def _key(key: bytes | str) -> bytes:
+    """From Z85, as kxskey and pyzmq write it; or from its 32 bytes."""
+    if isinstance(key, bytes) and len(key) == _native.KEY_BYTES:
+        return key
+    text, raw = key.encode() if isinstance(key, str) else bytes(memoryview(key)), _native.Key()
+    _native.call("kxs_key_parse", text, ctypes.c_size_t(len(text)), raw)
+    return bytes(raw)
+
+
 def keep_events(socket: _Socket, count: int = 256) -> None:
     """Keeps up to this many unread events. Call it before binding or connecting."""
     _set_int(socket, _native.EVENT_QUEUE, count)
@@ -121,6 +132,42 @@ def require_token(socket: _Socket, token: bytes | str | None) -> None:
     if token is not None and not token:
         raise ValueError("an empty token would admit everyone: give None for that")
     _set(socket, _native.REQUIRE_TOKEN, _bytes(token or b"", "a token", 32))
+
+
+def set_keys(socket: _Socket, secret_file: str | os.PathLike[str],
+             server_key: bytes | str | None = None) -> str:
+    """Turns CURVE on for later binds; or, with the server's public key, for later connects.
+
+    The file holds what kxskey printed. The result is its public key, in Z85.
+    """
+    server = None if server_key is None else _key(server_key)
+    secret, text = _native.Key(), ctypes.create_string_buffer(_native.KEY_TEXT_SIZE)
+    public = ctypes.create_string_buffer(_native.KEY_TEXT_SIZE)
+    try:
+        with open(secret_file, "rb", buffering=0) as file:
+            _native.call("kxs_key_read", file.fileno(), secret)
+        _native.call("kxs_key_text", secret, text, _native.size_of(text))
+        _native.call("zmq_curve_public", public, text)
+        _call("zmq_setsockopt", socket, _native.CURVE_SECRETKEY, secret, _native.size_of(secret))
+    finally:
+        for copy in secret, text:
+            ctypes.memset(copy, 0, ctypes.sizeof(copy))
+    _set(socket, _native.CURVE_PUBLICKEY, public.value)
+    if server is None:
+        _set_int(socket, _native.CURVE_SERVER, 1)
+    else:
+        _set(socket, _native.CURVE_SERVERKEY, server)
+    return public.value.decode()
+
+
+def allow_keys(socket: _Socket, keys: Iterable[bytes | str] | None) -> None:
+    """Admits only newcomers that prove one of these public keys; for None, any. For rdma://."""
+    if isinstance(keys, (bytes, str)):
+        raise TypeError("give a list of keys")
+    joined = b"".join(_key(key) for key in keys or ())
+    if keys is not None and not joined:
+        raise ValueError("an empty list would admit everyone: give None for that")
+    _set(socket, _native.ALLOW_KEYS, joined)
 
 
 def allow(socket: _Socket, address_range: str) -> None:
@@ -188,6 +235,17 @@ def drop_peer(socket: _Socket, peer: int, words: bytes | str = b"", code: int = 
 def last_peer(socket: _Socket) -> int:
     """The number of the peer that sent the part received last; or 0."""
     return _call("kxs_last_peer", socket)
+
+
+def last_key(socket: _Socket) -> str | None:
+    """On rdma://, the public key that the sender of the part received last has proved, in Z85."""
+    raw = _native.Key()
+    try:
+        _call("kxs_last_key", socket, raw)
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENOKEY):
+            raise
+    return _records.key_from(raw)
 
 
 def wait_peer(socket: _Socket, timeout: float | None = None) -> None:

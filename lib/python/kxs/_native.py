@@ -7,9 +7,16 @@ from typing import Any
 
 TEXT_MAX = 4096
 REFUSAL_MAX = 128
+KEY_BYTES = 32
+KEY_TEXT_SIZE = 41
 REASON_REMOTE = 0x1
+REASON_UNPROVEN = 0x2
 RETRY_NEVER = 0xFFFFFFFF
 
+CURVE_SERVER = 47
+CURVE_PUBLICKEY = 48
+CURVE_SECRETKEY = 49
+CURVE_SERVERKEY = 50
 TOKEN = 1008
 REQUIRE_TOKEN = 1009
 MAX_PEERS = 1010
@@ -21,6 +28,9 @@ SESSION_TIMEOUT = 1035
 QUIESCE = 1036
 REROUTE = 1037
 GAP_EVENTS = 1038
+ALLOW_KEYS = 1042
+
+Key = c_uint8 * KEY_BYTES
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -48,7 +58,8 @@ class Event(Structure):
                 *_fields(c_uint8, "peer_type identity_len data_len"), ("reserved", c_uint8 * 5),
                 ("addr", Addr), ("reason", Reason), ("data", c_uint8 * 128),
                 ("identity", c_uint8 * 256), ("text", c_char * 320),
-                *_fields(c_uint32, "in_doubt unread"), *_fields(c_uint64, "missed position")]
+                *_fields(c_uint32, "in_doubt unread"), *_fields(c_uint64, "missed position"),
+                ("key", Key)]
 
 
 class Traffic(Structure):
@@ -69,7 +80,7 @@ class PeerInfo(Structure):
                 ("credit_stalls", c_uint64), ("traffic", Traffic), ("addr", Addr),
                 ("identity", c_uint8 * 256),
                 *_fields(c_uint32, "on_rdma reserved2 session intake"),
-                *_fields(c_uint64, "kept_bytes missed")]
+                *_fields(c_uint64, "kept_bytes missed"), ("key", Key)]
 
 
 @functools.cache
@@ -97,7 +108,7 @@ def size_of(record: Any) -> ctypes.c_size_t:
     return ctypes.c_size_t(ctypes.sizeof(record))
 
 
-def text_of(function: str, record: Structure) -> str:
+def text_of(function: str, record: Any) -> str:
     """One line of printable ASCII, whatever a peer has sent."""
     text = ctypes.create_string_buffer(TEXT_MAX)
     call(function, ctypes.byref(record), text, size_of(text))

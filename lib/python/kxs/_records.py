@@ -33,6 +33,7 @@ class Reason:
     code: int
     retry_after: float | None  # in seconds; math.inf for never, and None for no advice
     text: str
+    unproven: bool = False  # it came before the peer had proved its key, so it may be forged
 
     def __str__(self) -> str:
         return self.text
@@ -55,6 +56,7 @@ class Event:
     unread: int  # and those that did, but that it never read
     missed: int  # for GAP: messages that the publisher dropped
     position: int  # and how many of this connection's came before them
+    key: str | None = None  # the public key that the peer has proved, in Z85
 
     def __str__(self) -> str:
         return self.text
@@ -81,13 +83,19 @@ class Peer:
     identity: bytes
     on_rdma: bool
     has_session: bool
+    key: str | None = None  # the public key that it has proved, in Z85
+
+
+def key_from(raw: object) -> str | None:
+    return _native.text_of("kxs_key_text", raw) or None
 
 
 def reason_from(raw: _native.Reason) -> Reason:
     retry = math.inf if raw.retry_ms == _native.RETRY_NEVER else raw.retry_ms / 1000 or None
     return Reason(_native.library().kxs_cause_name(raw.cause).decode(),
                   bool(raw.flags & _native.REASON_REMOTE), bytes(raw.data[:raw.data_len]),
-                  raw.code, retry, _native.text_of("kxs_reason_text", raw))
+                  raw.code, retry, _native.text_of("kxs_reason_text", raw),
+                  bool(raw.flags & _native.REASON_UNPROVEN))
 
 
 def event_from(raw: _native.Event) -> Event:
@@ -96,7 +104,7 @@ def event_from(raw: _native.Event) -> Event:
                  bytes(raw.identity[:raw.identity_len]), bytes(raw.data[:raw.data_len]),
                  reason_from(raw.reason) if raw.reason.cause else None, raw.lost,
                  _native.text_of("kxs_event_text", raw), raw.in_doubt, raw.unread, raw.missed,
-                 raw.position)
+                 raw.position, key_from(raw.key))
 
 
 def counters_from(raw: _native.SocketInfo) -> Counters:
@@ -107,4 +115,5 @@ def counters_from(raw: _native.SocketInfo) -> Counters:
 
 def peer_from(raw: _native.PeerInfo) -> Peer:
     return Peer(raw.id, _native.text_of("kxs_addr_text", raw.addr),
-                bytes(raw.identity[:raw.identity_len]), bool(raw.on_rdma), bool(raw.session))
+                bytes(raw.identity[:raw.identity_len]), bool(raw.on_rdma), bool(raw.session),
+                key_from(raw.key))
