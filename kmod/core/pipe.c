@@ -315,16 +315,28 @@ void kxs_pipe_trim(struct kxs_pipe *pipe)
 		kxs_queue_purge(&pipe->rx);
 }
 
+/* Programs ask for a message's key or properties after they have read it. */
+static bool stays_listed(const struct kxs_pipe *pipe)
+{
+	const struct kxs_socket *sock = pipe->sock;
+
+	if (sock->last_spent && sock->last_spent->peer.id == sock->last_sender)
+		return false;
+	return (sock->options.zeromq && pipe->peer.addr.family) ||
+	       (pipe->peer.id == sock->last_sender && kxs_key_is_set(pipe->peer.key));
+}
+
 void kxs_pipe_check_spent(struct kxs_pipe *pipe)
 {
 	struct kxs_socket *sock = pipe->sock;
 
-	if (pipe->ep || pipe->kept || pipe->rx_messages || pipe->rx_held)
+	if (pipe->ep || pipe->kept || pipe->rx_messages || pipe->rx_held ||
+	    pipe == sock->last_spent)
 		return;
-	if (sock->options.zeromq && pipe->peer.addr.family && list_empty(&pipe->sock_node)) {
+	if (stays_listed(pipe) && list_empty(&pipe->sock_node)) {
 		kxs_pipe_trim(pipe);
 		swap(pipe, sock->last_spent);
-		if (!pipe || pipe == sock->last_spent)
+		if (!pipe)
 			return;
 	}
 	list_move_tail(&pipe->sock_node, &sock->spent_pipes);

@@ -139,7 +139,8 @@ struct kxs_socket {
 	struct list_head spent_pipes;
 	struct list_head woken_links;
 	struct kxs_pipe *reading;	/* its first message is being read part by part */
-	struct kxs_pipe *last_spent;	/* ZeroMQ's programs ask about a message's sender later */
+	struct kxs_pipe *last_spent;	/* programs ask about a message's sender later */
+	u32 last_sender;		/* the peer whose message was read last */
 	unsigned int stalled_pipes;
 	unsigned int flushers;
 	bool output_lost;		/* until a flush has reported it */

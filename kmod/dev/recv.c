@@ -67,6 +67,7 @@ static int find_message(struct kxs_sfile *sfile)
 	sfile->reading_peer = delivery.peer ?: delivery.pipe->peer.id;
 	sfile->reading_unmatched = delivery.unmatched;
 	sock->reading = delivery.pipe;
+	sock->last_sender = delivery.pipe->peer.id;
 	return 0;
 }
 

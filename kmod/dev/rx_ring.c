@@ -40,8 +40,10 @@ static void retire(struct kxs_sfile *sfile)
 
 		while (++at != taken && slot_at(sfile, at)->pipe == pipe)
 			;
-		if (likely(pipe))
-			release(pipe, at - first);
+		if (unlikely(!pipe))
+			continue;
+		sfile->sock->last_sender = pipe->peer.id;
+		release(pipe, at - first);
 	}
 	sfile->rx_taken = taken;
 }
