@@ -126,7 +126,7 @@ static int explain_failure(const struct endpoint_request *request)
 {
 	if (request->args.cause == KXS_CAUSE_NO_KEYS)
 		return kxs_fail_because(errno, request->profile ?
-			"Only rdma:// can enforce a list of allowed keys: elsewhere, use a ZAP handler" :
+			"Only rdma:// can enforce a list of allowed keys: use a ZAP handler" :
 			"Only rdma:// and inproc:// can carry a socket that has keys: it never talks in the clear");
 	if (request->args.cause)
 		return kxs_fail_because(errno, kxs_cause_advice(request->args.cause));

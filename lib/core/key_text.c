@@ -33,7 +33,7 @@ static const char *flaw_in(const char *text, size_t len)
 	if (!len)
 		return "The key is empty: kxskey makes one, as 40 characters of Z85";
 	if (memchr(text, '\0', len))
-		return "The key is binary or UTF-16: save its 40 characters of Z85 as ASCII or UTF-8";
+		return "The key is binary or UTF-16: save its Z85 as ASCII or UTF-8";
 	if (memchr(text, '\n', len) || memchr(text, '\r', len))
 		return "The key has more than one line: keep only its 40 characters of Z85";
 	for (size_t i = 0; i < len; i++) {
@@ -45,7 +45,7 @@ static const char *flaw_in(const char *text, size_t len)
 			return "The key has a character that is not Z85";
 	}
 	if (len < KXS_KEY_DIGITS)
-		return "The key is too short: it must have 40 characters of Z85, in single quotes for a shell";
+		return "The key is too short: give 40 characters of Z85, quoted in a shell";
 	if (len > KXS_KEY_DIGITS)
 		return "The key is too long: it must have 40 characters of Z85, not hex or base64";
 	return NULL;

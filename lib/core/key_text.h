@@ -9,7 +9,7 @@
 
 #define KXS_KEY_DIGITS Z85_LEN(KXS_KEY_BYTES)
 
-_Static_assert(KXS_KEY_TEXT_SIZE == KXS_KEY_DIGITS + 1, "a key's text and its NUL");
+_Static_assert(Z85_LEN(KXS_KEY_BYTES) == KXS_KEY_TEXT_SIZE - 1, "a key's text and its NUL");
 
 /* Zeros stand for no key. */
 static inline bool kxs_key_is_set(const uint8_t *key)

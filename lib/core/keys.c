@@ -24,9 +24,9 @@ static bool is_text(const char *value, size_t len)
 static const char *flaw_in(int option, size_t len)
 {
 	if (option != KXS_ALLOW_KEYS && len != KXS_KEY_BYTES)
-		return "Wrong length: a key is 32 bytes, or 40 characters of Z85; once set, it cannot be cleared";
+		return "Wrong length: a key is 32 bytes, or 40 of Z85, and cannot be cleared";
 	if (len % KXS_KEY_BYTES)
-		return "Wrong length: KXS_ALLOW_KEYS takes keys of 32 bytes each; kxs_allow_key() takes text";
+		return "Wrong length: give keys of 32 bytes each, or text to kxs_allow_key()";
 	if (len > LIST_BYTES)
 		return "A socket may allow at most 1024 keys: decide on more with KXS_ASK";
 	return "The key is all zeros: kxskey makes a real one";

@@ -177,7 +177,7 @@ static void put_reason(struct line *line, const struct kxs_reason *reason)
 		put(line, " (from %s)", remote ? "the peer" : "this side");
 	put_system_details(line, reason);
 	if (reason->flags & KXS_REASON_UNPROVEN)
-		put(line, " [unproven: anyone on the fabric could have sent this]");
+		put(line, " [unproven: it may be forged]");
 }
 
 static void put_what_happened(struct line *line, const struct kxs_event *event)

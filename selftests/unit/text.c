@@ -78,12 +78,12 @@ TEST(addresses_read_as_in_an_endpoint)
 
 static int next_cause(int cause)
 {
-	return cause == KXS_CAUSE_MTU ? KXS_CAUSE_FOREIGN : cause + 1;
+	return cause == KXS_CAUSE_KEY_DENIED ? KXS_CAUSE_FOREIGN : cause + 1;
 }
 
 TEST(each_cause_has_its_own_name_and_words)
 {
-	for (int a = 0; a <= KXS_CAUSE_SYSTEM; a = next_cause(a)) {
+	for (int a = 0; a <= KXS_CAUSE_TAMPERED; a = next_cause(a)) {
 		char words[KXS_TEXT_MAX];
 
 		strcpy(words, reason_text((struct kxs_reason){ .cause = a }));
@@ -159,6 +159,21 @@ TEST(an_event_names_its_endpoint_and_peer)
 	kxs_event_text(&event, text, sizeof(text));
 	EXPECT_STREQ(text,
 		     "rdma://*:1: disconnected (peer 7 at 192.0.2.1:9, xreq, identity \"a\\x0ab\"): connection lost, with no goodbye [events lost: 2]");
+}
+
+TEST(an_event_shows_a_key_only_if_its_record_has_room_for_one)
+{
+	struct kxs_event event = {
+		.size = sizeof(event), .type = KXS_EVENT_CONNECTED, .peer = 7, .in_doubt = 1,
+		.key = { 0x86, 0x4f, 0xd2, 0x6f },
+	};
+
+	kxs_event_text(&event, text, sizeof(text));
+	EXPECT_STREQ(text,
+		     "connected (peer 7, pair, key \"Hello00000000000000000000000000000000000\") [messages in doubt: 1]");
+	event.size = offsetof(struct kxs_event, key);
+	kxs_event_text(&event, text, sizeof(text));
+	EXPECT_STREQ(text, "connected (peer 7, pair) [messages in doubt: 1]");
 }
 
 TEST(a_request_does_not_show_its_token)

@@ -91,7 +91,7 @@ kxsstat_rejects_bad_usage() {
 }
 
 help_and_version_go_to_standard_output() {
-	for tool in kxscat kxsstat; do
+	for tool in kxscat kxskey kxsrun kxsstat; do
 		expect_match "$($tool --help)" "^Usage: $tool"
 		expect_equal "$($tool --version)" "$tool (kxs) $(sed -n 's/^VERSION := //p' Makefile)"
 		expect_status 1 $tool --help >/dev/full
@@ -111,7 +111,7 @@ complete_words() {
 each_option_is_in_the_manual_and_is_completed() {
 	local manual offered
 
-	for tool in kxscat kxsstat; do
+	for tool in kxscat kxskey kxsrun kxsstat; do
 		manual=$(sed 's/\\-/-/g' Documentation/man/$tool.1)
 		offered=$(complete_words $tool --)
 		for option in $($tool --help | grep -oE -- '--[a-z][a-z-]+' | sort -u); do

@@ -30,9 +30,6 @@ TEST(protection_that_a_transport_lacks_fails_the_endpoint)
 	struct zsocket socket;
 
 	for (size_t i = 0; i < ARRAY_SIZE(endpoints); i++) {
-		socket = z_open(ours(), ZMQ_PUB);
-		z_be_curve_server(socket);
-		check_refused(socket, endpoints[i], "CURVE");
 		check_refused(with_text(ZMQ_SUB, ZMQ_PLAIN_USERNAME, "me"), endpoints[i], "PLAIN");
 		check_refused(with_text(ZMQ_PUB, ZMQ_ZAP_DOMAIN, "global"), endpoints[i], "ZAP");
 		check_refused(with_text(ZMQ_PUB, ZMQ_BINDTODEVICE, "lo"), endpoints[i], "DEVICE");
@@ -40,6 +37,9 @@ TEST(protection_that_a_transport_lacks_fails_the_endpoint)
 		z_set_int(socket, ZMQ_IPC_FILTER_UID, 0);
 		check_refused(socket, endpoints[i], "IPC_FILTER");
 	}
+	socket = z_open(ours(), ZMQ_PUB);
+	z_be_curve_server(socket);
+	check_refused(socket, endpoints[1], "CURVE");
 	check_refused(with_text(ZMQ_PUB, ZMQ_TCP_ACCEPT_FILTER, "10.0.0.0/8"), endpoints[1],
 		      "FILTER");
 	check_refused(with_text(ZMQ_STREAM, ZMQ_ZAP_DOMAIN, "global"), "tcp://127.0.0.1:7600",

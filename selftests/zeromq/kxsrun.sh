@@ -30,6 +30,8 @@ the_programs_status_and_arguments_pass_through() {
 	expect_status 2 kxsrun --rdma '' true
 	kxsrun --rdma '192.0.2.0/24, 2001:db8::/32' --rdma 10.0.0.0/8 "$program" >/dev/null
 	expect_match "$(KXS_RDMA=nonsense kxsrun "$program" 2>&1)" 'KXS_RDMA takes up to 64 ranges'
+	expect_equal "$(kxsrun --rdma-curve --rdma 10.0.0.0/8 printenv KXS_RDMA_CURVE)" 1
+	expect_match "$(KXS_RDMA_CURVE=yes kxsrun "$program" 2>&1)" 'KXS_RDMA_CURVE takes 0 or 1'
 }
 
 without_the_module_a_context_fails_with_the_remedy() {
@@ -69,6 +71,10 @@ the_python_module_works() {
 	kxsrun python3 "$support/module.py" "rdma://$KXS_TEST_ADDR:*" 'tcp://127.0.0.1:*'
 }
 
+pyzmqs_authenticator_and_the_python_modules_keys_work() {
+	kxsrun python3 "$support/keys.py" "$KXS_TEST_ADDR"
+}
+
 the_python_module_asks_for_kxsrun() {
 	expect_match "$(python3 -c 'import kxs; kxs._native.library()' 2>&1)" 'start it with kxsrun'
 }
@@ -77,4 +83,5 @@ tap_run the_library_has_all_of_the_api_and_nothing_else \
 	the_programs_status_and_arguments_pass_through \
 	without_the_module_a_context_fails_with_the_remedy \
 	kxscat_speaks_zmtp_also_with_tokens_and_words kxsstat_shows_which_way_a_peer_went \
-	the_python_module_works the_python_module_asks_for_kxsrun
+	the_python_module_works pyzmqs_authenticator_and_the_python_modules_keys_work \
+	the_python_module_asks_for_kxsrun

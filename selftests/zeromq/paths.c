@@ -117,6 +117,45 @@ TEST_F(moved, loopback_other_ranges_and_protected_sockets_stay_on_tcp)
 	FAILS(ON(push, kxs_wait_peer, PATIENCE), ECONNREFUSED);
 }
 
+TEST_F(moved, curve_moves_when_asked_and_the_handler_judges_both_ways)
+{
+	struct zsocket handler, pull, push, old_push = z_open(real(), ZMQ_PUSH), plain;
+	const char *endpoint;
+
+	setenv("KXS_RDMA_CURVE", "1", true);
+	handler = z_zap_handler(ours());
+	pull = z_open(ours(), ZMQ_PULL);
+	push = z_open(ours(), ZMQ_PUSH);
+	z_be_curve_server(pull);
+	z_be_curve_client(push);
+	endpoint = z_join(pull, push);
+	check_contains(z_answer_zap(handler, "200"), "CURVE");
+	check_way(push, pull, true);
+
+	z_be_curve_client(old_push);
+	z_connect(old_push, endpoint);
+	z_answer_zap(handler, "200");
+	z_put(old_push, "old");
+	z_expect(pull, "old");
+	plain = z_open(ours(), ZMQ_PUSH);
+	z_connect(plain, endpoint);
+	FAILS(ON(plain, kxs_wait_peer, PATIENCE), ECONNREFUSED);
+}
+
+TEST_F(moved, curve_falls_back_to_curve_and_reversed_roles_stay_on_tcp)
+{
+	setenv("KXS_RDMA_CURVE", "1", true);
+	for (int reversed = 0; reversed < 2; reversed++) {
+		struct zsocket pull = z_open(reversed ? ours() : real(), ZMQ_PULL);
+		struct zsocket push = z_open(ours(), ZMQ_PUSH);
+
+		z_be_curve_server(reversed ? push : pull);
+		z_be_curve_client(reversed ? pull : push);
+		z_join(pull, push);
+		check_way(push, pull, false);
+	}
+}
+
 TEST_F(moved, a_host_name_goes_by_its_address)
 {
 	struct zsocket pull = z_open(ours(), ZMQ_PULL);

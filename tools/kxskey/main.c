@@ -41,7 +41,7 @@ static bool print_new(uint8_t *secret)
 {
 	struct stat output;
 
-	if (!fstat(STDOUT_FILENO, &output) && S_ISREG(output.st_mode) && (output.st_mode & S_IROTH))
+	if (!fstat(STDOUT_FILENO, &output) && S_ISREG(output.st_mode) && (output.st_mode & 0004))
 		complain("warning: every user may read this file: run `chmod 600` on it");
 	randombytes_buf(secret, KXS_KEY_BYTES);
 	return print_key(secret);

@@ -69,7 +69,7 @@ static void add_ranges(const char *text)
 static void move_curve(void)
 {
 	if (!*(getenv(RDMA_RANGES_VARIABLE) ?: ""))
-		usage_error("--rdma-curve needs --rdma; on rdma:// endpoints CURVE works without it");
+		usage_error("--rdma-curve needs --rdma: rdma:// endpoints have CURVE without it");
 	if (setenv(RDMA_CURVE_VARIABLE, "1", true))
 		fail(RDMA_CURVE_VARIABLE);
 }

@@ -150,8 +150,8 @@ def set_keys(socket: _Socket, secret_file: str | os.PathLike[str],
         _native.call("zmq_curve_public", public, text)
         _call("zmq_setsockopt", socket, _native.CURVE_SECRETKEY, secret, _native.size_of(secret))
     finally:
-        for copy in secret, text:
-            ctypes.memset(copy, 0, ctypes.sizeof(copy))
+        ctypes.memset(secret, 0, len(secret))
+        ctypes.memset(text, 0, len(text))
     _set(socket, _native.CURVE_PUBLICKEY, public.value)
     if server is None:
         _set_int(socket, _native.CURVE_SERVER, 1)

@@ -4,13 +4,7 @@
 #include <string.h>
 
 #include "apis.h"
-#include "sockets.h"
-
-/* RFC 26's test keys. */
-#define SERVER_PUBLIC	"rq:rM>}U?@Lns47E1%kR.o@n%FcmmsL/@{H8]yf7"
-#define SERVER_SECRET	"JTKVSB%%)wK0E.X)V>+}o?pNmC{O&4W4b!Ni{Lh6"
-#define CLIENT_PUBLIC	"Yne@$w-vo<fVvi]a<NY6T1ed:M$fCG*[IaLV{hID"
-#define CLIENT_SECRET	"D:)Q[IlAW!ahhC2ac:9*A}h:p?([4%wOTJ%JR%cs"
+#include "keys.h"
 
 void *find_function(const struct api *api, const char *name)
 {
