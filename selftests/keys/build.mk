@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: MIT
 
-TEST_PACKAGES += jq python3-zmq
+TEST_PACKAGES += jq

@@ -4,6 +4,9 @@
 . selftests/tools/common.sh
 . selftests/lib/keys.sh
 
+# From the middle of each, which Curve25519's clamping leaves alone.
+server_secret_hex=7628b91d8f245587 client_secret_hex=89afa3671fbe6910
+
 begin_with_keys() {
 	begin
 	echo "$server_secret" >server.key
@@ -52,12 +55,6 @@ a_wrong_server_key_is_told_while_it_keeps_trying() {
 	wait $pid || true
 }
 
-# spellings Z85: the text, and the middle of the key in hex, which clamping leaves alone.
-spellings() {
-	python3 -c 'import sys, zmq.utils.z85 as z
-print(sys.argv[1], z.decode(sys.argv[1])[4:12].hex(), sep="\n")' "$1"
-}
-
 listings_show_public_keys_and_nothing_shows_a_secret() {
 	local tracing=/sys/kernel/tracing server
 
@@ -86,9 +83,8 @@ listings_show_public_keys_and_nothing_shows_a_secret() {
 	} >shown
 	echo 0 >$tracing/events/kxs/enable
 	grep -qa kxs_refusal shown
-	{ spellings "$server_secret" && spellings "$client_secret"; } >secrets
-	expect_equal "$(wc -l <secrets)" 4
-	expect_status 1 grep -aiFf secrets shown
+	expect_status 1 grep -aiF -e "$server_secret" -e "$client_secret" -e $server_secret_hex \
+		-e $client_secret_hex shown
 }
 
 tap_run fresh_keys_carry_a_request only_allowed_keys_get_in_and_events_name_them \

@@ -38,13 +38,12 @@ def with_certificate(kind, path):
     return socket
 
 
-def check_authenticator(folder):
+def check_authenticator(folder, authenticator):
     (folder / "known").mkdir()
     _, server_file = zmq.auth.create_certificates(folder, "server")
     _, known_file = zmq.auth.create_certificates(folder / "known", "known")
     _, stranger_file = zmq.auth.create_certificates(folder, "stranger")
-    authenticator = ThreadAuthenticator(context)
-    authenticator.start()
+    server_key, known_key = (zmq.auth.load_certificate(f)[0] for f in (server_file, known_file))
     authenticator.allow(sys.argv[1])
     authenticator.configure_curve(domain="*", location=str(folder / "known"))
     with (with_certificate(zmq.PULL, server_file) as pull,
@@ -53,13 +52,12 @@ def check_authenticator(folder):
         pull.curve_server = True
         pull.bind(ANYWHERE)
         for push, message in (stranger, b"unwanted"), (known, b"hello"):
-            push.curve_serverkey = pull.curve_publickey
+            push.curve_serverkey = server_key
             push.connect(pull.last_endpoint.decode())
             push.send(message)
         frame = pull.recv(copy=False)
-        assert (frame.bytes, frame["User-Id"]) == (b"hello", known.curve_publickey.decode())
+        assert (frame.bytes, frame["User-Id"]) == (b"hello", known_key.decode())
         assert raised(ConnectionRefusedError, kxs.wait_peer, stranger, PATIENCE)
-    authenticator.stop()
 
 
 def dial(server, secret_file, server_key):
@@ -98,5 +96,10 @@ def check_module(folder):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    check_authenticator(Path(scratch))
+    thread = ThreadAuthenticator(context)
+    thread.start()
+    try:
+        check_authenticator(Path(scratch), thread)
+    finally:
+        thread.stop()
     check_module(Path(scratch))
