@@ -36,6 +36,22 @@ TEST(a_key_is_raw_or_z85_and_gives_the_public_key_of_rfc_26)
 	check_option(socket, KXS_ALLOW_KEYS, CLIENT_PUBLIC);
 }
 
+/* This one is for the first release's module too. */
+TEST(keys_take_effect_or_are_refused)
+{
+	void *socket = open_socket(XS_PUSH);
+	uint8_t key[KXS_KEY_BYTES];
+
+	if (!kxs_require(test_context(), KXS_FEATURE_KEYS)) {
+		check_option(as_client(socket), KXS_PUBLIC_KEY, CLIENT_PUBLIC);
+		return;
+	}
+	FAILS_WITH_WORDS(set_key(socket, KXS_SECRET_KEY, CLIENT_SECRET), ENOTSUP, "upgrade");
+	FAILS_WITH_WORDS(set_key(socket, KXS_SERVER_KEY, SERVER_PUBLIC), ENOTSUP, "upgrade");
+	FAILS_WITH_WORDS(kxs_allow_key(socket, CLIENT_PUBLIC), ENOTSUP, "upgrade");
+	FAILS(xs_getsockopt(socket, KXS_PUBLIC_KEY, key, &(size_t){ sizeof(key) }), ENOTSUP);
+}
+
 TEST(a_bad_key_is_named_and_changes_nothing)
 {
 	static const int options[] = { KXS_SECRET_KEY, KXS_SERVER_KEY, KXS_ALLOW_KEYS };

@@ -3,6 +3,7 @@
 #define ZMQ_BUILD_DRAFT_API
 #include "keys.h"
 #include "kxs_test.h"
+#include "selftests/bridge/support/raw.h"
 #include "support/apis.h"
 
 #define HANDSHAKE_EVENTS (ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | \
@@ -212,6 +213,24 @@ TEST(keys_belong_to_the_endpoint_that_had_them)
 	put(dial(XS_PUSH, plain), "plain");
 	check_property(receive(pull), "Peer-Key", "(none)");
 	await_cause(dial(XS_PUSH, sealed), KXS_EVENT_REFUSED, KXS_CAUSE_NO_KEYS);
+}
+
+TEST(a_peer_cannot_claim_a_key_in_its_metadata)
+{
+	static const char greeting[64] = "\xff\0\0\0\0\0\0\0\0\x7f\3\1NULL";
+	struct zsocket pull = z_open(ours(), ZMQ_PULL);
+	const char *endpoint = text_of("tcp://127.0.0.1:%d", fresh_port());
+	zmq_msg_t *msg;
+	int fd;
+
+	z_bind(pull, endpoint);
+	fd = raw_dial(endpoint);
+	raw_send(fd, (struct bytes){ greeting, sizeof(greeting) });
+	raw_send(fd, BYTES("\4\x31\5READY\13Socket-Type\0\0\0\4PUSH"));
+	raw_send(fd, BYTES("\10Peer-Key\0\0\0\1x\3X-A\0\0\0\1y\0\2hi"));
+	msg = receive(pull);
+	check_property(msg, "X-A", "y");
+	check_property(msg, "Peer-Key", "(none)");
 }
 
 TEST(what_rdma_cannot_enforce_is_refused)
