@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: MIT
 
 include selftests/unit/model/sources.mk selftests/unit/zmtp_model/sources.mk
+include selftests/unit/noise_model/sources.mk
 
-FUZZ_PACKAGES := clang libclang-rt-dev
+FUZZ_PACKAGES := clang libclang-rt-dev libb2-dev
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard selftests/fuzz/targets/*.c)))
 FUZZERS := $(addprefix $(B)/fuzz/,$(FUZZ_TARGETS))
@@ -24,11 +25,13 @@ $(B)/obj/fuzz/%.o: %.c Makefile
 $(FUZZERS): $(B)/fuzz/%: $(call fuzzed,selftests/fuzz/targets/%.c selftests/unit/model/choices.c)
 	$(LINK_PROGRAM) $(FUZZ_FLAGS)
 
-$(addprefix $(B)/fuzz/,offer reject records queue trie): $(call fuzzed,$(MODEL_SOURCES))
+$(addprefix $(B)/fuzz/,offer reject proof records queue trie): $(call fuzzed,$(MODEL_SOURCES))
 $(B)/fuzz/framing $(B)/fuzz/pgm: $(call fuzzed,lib/bridge/crossroads/frames.c)
 $(B)/fuzz/pgm: $(call fuzzed,lib/bridge/multicast_receiver.c)
 $(B)/fuzz/zmtp: private LIBS += -lsodium
 $(B)/fuzz/zmtp: $(call fuzzed,$(ZMTP_MODEL))
+$(B)/fuzz/noise: private LIBS += $(NOISE_LIBS)
+$(B)/fuzz/noise: $(call fuzzed,$(NOISE_MODEL))
 $(B)/fuzz/endpoint: $(call fuzzed,lib/net/endpoint_parse.c)
 $(B)/fuzz/atmi: $(call fuzzed,lib/atmi/message.c)
 
@@ -45,4 +48,5 @@ fuzz-run-%: $(B)/fuzz/% FORCE
 
 fuzz-coverage: $(FUZZERS) ## show how many of the parsers' lines `make fuzz` has reached
 	$(Q)tools/need-packages llvm
-	$(Q)selftests/fuzz/coverage '$(FUZZ_TARGETS)' $(PURE_SOURCES) $(FUZZED_IN_LIB) $(ZMTP_SOURCES)
+	$(Q)selftests/fuzz/coverage '$(FUZZ_TARGETS)' $(PURE_SOURCES) $(FUZZED_IN_LIB) \
+		$(ZMTP_SOURCES) $(NOISE_SOURCES)

@@ -11,6 +11,8 @@ fuzz() {
 connect_requests() { fuzz offer 50000; }
 rejects() { fuzz reject 50000; }
 records_and_their_part_stream() { fuzz records 30000; }
+noise() { fuzz noise 1000; }
+proofs() { fuzz proof 50000; }
 queues() { fuzz queue 5000; }
 subscriptions() { fuzz trie 3000; }
 tcp_and_ipc_frames() { fuzz framing 15000; }
@@ -19,5 +21,5 @@ pgm_packets() { fuzz pgm 15000; }
 endpoint_strings() { fuzz endpoint 50000; }
 atmi_messages() { fuzz atmi 50000; }
 
-tap_run connect_requests rejects records_and_their_part_stream queues subscriptions \
+tap_run connect_requests rejects records_and_their_part_stream noise proofs queues subscriptions \
 	tcp_and_ipc_frames zmtp pgm_packets endpoint_strings atmi_messages

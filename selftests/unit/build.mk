@@ -24,6 +24,14 @@ $(call sanitized,selftests/unit/zmtp.c selftests/unit/zmtp_model/model.c): FLAGS
 $(B)/selftests/unit/zmtp: private LIBS += -lsodium
 $(B)/selftests/unit/zmtp: $(call sanitized,$(ZMTP_MODEL) selftests/unit/model/choices.c)
 
+include selftests/unit/noise_model/sources.mk
+NOISE_TESTS := $(addprefix selftests/unit/,noise noise_reference)
+TEST_PACKAGES += libb2-dev python3-dissononce
+
+$(call sanitized,$(NOISE_MODEL) $(NOISE_TESTS:=.c)): FLAGS += $(MODEL_FLAGS)
+$(addprefix $(B)/,$(NOISE_TESTS)): private LIBS += $(NOISE_LIBS)
+$(addprefix $(B)/,$(NOISE_TESTS)): $(call sanitized,$(NOISE_MODEL) selftests/unit/model/choices.c)
+
 TEST_PACKAGES += spin abigail-tools
 
 .PHONY: abi-baselines

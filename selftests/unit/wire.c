@@ -78,10 +78,10 @@ TEST(what_only_this_host_saw_goes_as_closed)
 static int check_neighbours(const u8 *good, size_t good_len, size_t header,
 			    bool (*check)(const u8 *data, size_t len))
 {
-	static const size_t edges[] = { 8, 24, 56, 148, 156, 157, 263, 264 };
+	static const size_t edges[] = { 8, 24, 36, 56, 76, 148, 156, 157, 263, 264, 403, 404 };
 	int accepted = 0;
 
-	for (size_t len = 0, edge = 0; len <= 264; len++) {
+	for (size_t len = 0, edge = 0; len <= 404; len++) {
 		/* One byte in, for an odd alignment. */
 		u8 *room = calloc(1, len + 1), *data = memcpy(room + 1, good, min(len, good_len));
 
@@ -109,6 +109,15 @@ TEST(each_field_is_judged_as_specified)
 
 		EXPECT_GT(check_neighbours(record, len, len, check_record), 0);
 	}
+}
+
+TEST(so_is_each_field_of_a_proof)
+{
+	static const u8 proof[76] = { 5, [4] = 't', 'o', 'k', 'e', 'n', '!', [36] = 1, [43] = 8 };
+	static const u8 record[56] = { KXS_RECORD_HANDSHAKE };
+
+	EXPECT_GT(check_neighbours(proof, sizeof(proof), 44, check_proof), 0);
+	EXPECT_GT(check_neighbours(record, sizeof(record), 8, check_record), 0);
 }
 
 TEST(an_empty_reject_gives_no_reason)

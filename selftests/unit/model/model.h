@@ -21,10 +21,11 @@ void check_stream(const u8 *data, u32 len);
 void check_queues(void);
 void check_trie(void);
 
-/* Each of these three returns whether its input is well-formed. */
+/* Each of these four returns whether its input is well-formed. */
 bool check_offer(const u8 *data, size_t len);
 bool check_reject(const u8 *data, size_t len);
 bool check_record(const u8 *data, size_t len);
+bool check_proof(const u8 *data, size_t len);
 
 static inline u32 little_endian(const u8 *data, int width)
 {

@@ -22,6 +22,7 @@ typedef unsigned int refcount_t;
 #define refcount_read(refs)	(*(refs))
 #define READ_ONCE(x)		(x)
 #define WRITE_ONCE(x, value)	((x) = (value))
+#define memzero_explicit	explicit_bzero
 #define likely(x)		(x)
 #define unlikely(x)		(x)
 #define min			MIN

@@ -33,7 +33,7 @@ bool check_offer(const u8 *data, size_t len)
 
 	/* Written again, it has lost only unknown features, reserved bytes and padding. */
 	memcpy(expected, data, 24 + data[7]);
-	expected[8] &= (data[8] & 0x4a) == 0x4a ? 0xfa : 0x78;
+	expected[8] &= (data[8] & 0x4a) == 0x4a ? 0xfe : 0x7c;
 	memset(expected + 9, 0, 3);
 	if (!(expected[8] & 0x02))
 		memset(expected + 16, 0, 8);
@@ -100,12 +100,13 @@ bool check_reject(const u8 *data, size_t len)
 static bool is_record(const u8 *data, size_t len)
 {
 	static const size_t longest_body[] = {
-		[1] = 255, [2] = SIZE_MAX, [5] = 148, [6] = 4, [7] = 152, [8] = 24, [9] = 295
+		[1] = 255, [2] = SIZE_MAX, [5] = 148, [6] = 4, [7] = 152, [8] = 24, [9] = 295,
+		[10] = 395
 	};
-	static const size_t shortest_body[] = { [6] = 4, [7] = 4, [8] = 24, [9] = 40 };
+	static const size_t shortest_body[] = { [6] = 4, [7] = 4, [8] = 24, [9] = 40, [10] = 48 };
 	u32 credits;
 
-	if (len < 8 || data[0] < 1 || data[0] > 9 || len - 8 < shortest_body[data[0]])
+	if (len < 8 || data[0] < 1 || data[0] > 10 || len - 8 < shortest_body[data[0]])
 		return false;
 	credits = little_endian(data + 2, 2);
 	if (credits > 64 || (credits && little_endian(data + 4, 4) < 512))
@@ -156,4 +157,31 @@ bool check_record(const u8 *data, size_t len)
 	if (good && data[0] == 9)
 		check_session(data + 8);
 	return good;
+}
+
+static bool check_proof_for(const u8 *data, size_t len, bool has_sessions)
+{
+	size_t head = has_sessions ? 76 : 36;
+	bool good = len >= head && len - head <= 255 && data[0] <= 32;
+	struct kxs_offer offer, expected;
+
+	memset(&offer, 0xa5, sizeof(offer));
+	offer.features = has_sessions ? 0x4e : 0x4c;
+	memcpy(&expected, &offer, sizeof(offer));
+	if (good) {
+		/* Tokens are compared whole, so what follows one must be zeros. */
+		expected.token_len = data[0];
+		memcpy(memset(expected.token, 0, 32), data + 4, data[0]);
+		expected.handle = has_sessions ? wide(data + 36) : 0;
+	}
+	assert(kxs_wire_read_proof(data, len, &offer) == good);
+	assert(!memcmp(&offer, &expected, sizeof(offer)));
+	return good;
+}
+
+bool check_proof(const u8 *data, size_t len)
+{
+	bool with_sessions = check_proof_for(data, len, true);
+
+	return check_proof_for(data, len, false) || with_sessions;
 }
