@@ -95,6 +95,10 @@ def speed_targets():
                      run._replace(options="-r 30000", tag="session"), run, 1.05)
     yield from against(Run("kxs", "siw", "stream", 64 * KIB), "stream", ("verbs", 1.2))
     yield from against(Run("kxs", "siw", "stream", MIB), "stream", ("verbs", 1.15))
+    for run, title, limit in ((stream, "stream", 0.15), (roundtrip, "round trip", 0.75),
+                              (Run("kxs", "siw", "stream", MIB), "stream", 0.7)):
+        yield from against(run._replace(options="-k", tag="keys"), f"{title}, with keys",
+                           ("libzmq", limit))
     for transport, limit in (("inproc", 0.8), ("tcp", 1.0)):
         for work, title, size in (("stream", "stream", 64), ("roundtrip", "round trip", 64),
                                   ("stream", "stream", 64 * KIB)):

@@ -24,6 +24,8 @@
 #define XS_PUB		ZMQ_PUB
 #define XS_SUB		ZMQ_SUB
 #define XS_SUBSCRIBE	ZMQ_SUBSCRIBE
+#define KXS_SECRET_KEY	ZMQ_CURVE_SECRETKEY
+#define KXS_SERVER_KEY	ZMQ_CURVE_SERVERKEY
 #define KXS_BUSY_POLL_US (-1)	/* libzmq has no such option, and refuses this one */
 #define KXS_SESSION_TIMEOUT (-1)
 #else
