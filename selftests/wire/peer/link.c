@@ -153,14 +153,19 @@ static bool next_completion(struct ibv_cq *cq, struct ibv_wc *wc, int timeout)
 	}
 }
 
+bool link_post(struct peer *peer, const void *bytes, size_t len)
+{
+	CHECK(len <= sizeof(peer->buffers.out));
+	memcpy(peer->buffers.out, bytes, len);
+	return !rdma_post_send(peer->id, NULL, peer->buffers.out, len, peer->mr, 0);
+}
+
 bool link_send(struct peer *peer, const void *bytes, size_t len)
 {
 	struct ibv_wc wc;
 
-	CHECK(len <= sizeof(peer->buffers.out));
-	memcpy(peer->buffers.out, bytes, len);
-	return !rdma_post_send(peer->id, NULL, peer->buffers.out, len, peer->mr, 0) &&
-	       next_completion(peer->id->send_cq, &wc, PATIENCE) && wc.status == IBV_WC_SUCCESS;
+	return link_post(peer, bytes, len) && next_completion(peer->id->send_cq, &wc, PATIENCE) &&
+	       wc.status == IBV_WC_SUCCESS;
 }
 
 static bool has_ended(struct peer *peer)

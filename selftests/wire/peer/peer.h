@@ -10,10 +10,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "noise.h"
+
 enum {
 	PEER_BUFFERS = 8,
 	PEER_BUFFER_SIZE = 512,
 	PEER_RECORD_MAX = 65536,
+	SEALED_MAX = 32768,
 	MAX_CREDITS = 64,
 	ACCEPT_LEN = 24,
 	REFUSAL_HEAD = 20,
@@ -44,8 +47,12 @@ struct refusal {
 	char data[128];
 };
 
-enum record_type { HELLO = 1, DATA, CREDIT, PING, FIN, CLOSING, LAST, NOTE, SESSION };
-enum feature { SESSIONS = 0x02, RECEIPTS = 0x08, MTU_ADVICE = 0x10, NOTES = 0x40, RESUMES = 0x80 };
+enum record_type { HELLO = 1, DATA, CREDIT, PING, FIN, CLOSING, LAST, NOTE, SESSION, HANDSHAKE };
+enum feature {
+	SESSIONS = 0x02, KEYS = 0x04, RECEIPTS = 0x08, MTU_ADVICE = 0x10, NOTES = 0x40,
+	RESUMES = 0x80
+};
+
 enum note_kind { INTAKE = 1, STOPPED, GAP, UNREAD };
 
 struct note {
@@ -76,6 +83,21 @@ struct record {
 	size_t len;		/* of the body */
 };
 
+/* The payload of the third HANDSHAKE. */
+struct proof {
+	uint8_t token_len;
+	uint8_t reserved[3];
+	char token[32];
+	char greeting[sizeof(struct session) + 255];
+	size_t len;		/* of the greeting */
+};
+
+/* One SEND, as it is on the wire. */
+struct packet {
+	uint8_t bytes[PEER_BUFFER_SIZE];
+	size_t len;
+};
+
 struct peer {
 	/* The private data of the other side's connect, accept or reject. */
 	union {
@@ -104,6 +126,10 @@ struct peer {
 
 	struct record data;		/* the DATA being read, and how far */
 	size_t data_read;
+
+	bool has_keys;
+	struct noise noise;
+	struct packet last;		/* the latest that came */
 };
 
 /* link.c: connections, and SENDs of any bytes. */
@@ -121,6 +147,8 @@ bool link_try_accept(struct peer *peer, const void *private_data, size_t len);
 void link_reject(struct peer *peer, const void *private_data, size_t len);
 /* False if the connection has ended. */
 bool link_send(struct peer *peer, const void *bytes, size_t len);
+/* For a connection's last SEND: it does not wait out the retries if the other side has gone. */
+bool link_post(struct peer *peer, const void *bytes, size_t len);
 /* Takes one SEND and posts its buffer again. Returns its length, or -1 after @timeout ms. */
 int link_receive(struct peer *peer, void *bytes, int timeout);
 /* The same, but it gives LINK_ENDED once the connection has. */
@@ -139,13 +167,17 @@ struct peer *peer_dial(int port, struct offer offer);
 struct peer *peer_accept(struct rdma_cm_id *listener, struct offer offer);
 /* Exchanges HELLOs as the dialler, and returns the other side's. */
 struct record peer_greet(struct peer *peer, const char *identity);
-/* Sends this first record as the dialler, and returns the answer, whatever that is. */
+/* Returns the answer to the dialler's first record, whatever that is. */
+struct record peer_await_answer(struct peer *peer);
+/* Sends that record, and does the same. */
 struct record peer_open(struct peer *peer, enum record_type type, const void *body, size_t len);
 /* Dials, and exchanges HELLOs with no identity. */
 struct peer *peer_join(int port, int type);
 
 /* Spends a credit, which must be in hand, and reports the buffers posted since. */
 void peer_send(struct peer *peer, enum record_type type, const void *body, size_t len);
+/* Does all of that but send it. */
+struct packet peer_pack(struct peer *peer, enum record_type type, const void *body, size_t len);
 /* Takes any one record, and answers nothing. False after @timeout ms. */
 bool peer_receive(struct peer *peer, struct record *record, int timeout);
 /* Handles CREDIT and PING until another record comes, which must be of this type. */
@@ -158,5 +190,27 @@ void peer_read(struct peer *peer, void *stream, size_t len);
 void peer_write_part(struct peer *peer, const void *bytes, uint32_t len, bool more);
 /* The next part must be exactly this. */
 void peer_expect_part(struct peer *peer, const void *bytes, uint32_t len, bool more);
+
+/* keys.c: the handshake. Once it is done, the calls above seal and open every record. */
+
+/* These two add the feature to @offer, and stop short of the first message. */
+struct peer *peer_dial_keys(int port, struct offer offer, const struct noise_pair *own,
+			    const uint8_t *listener_key);
+struct peer *peer_accept_keys(struct rdma_cm_id *listener, struct offer offer,
+			      const struct noise_pair *own);
+struct proof proof_of(const char *token, const void *greeting, size_t len);
+/* The next message. Only the third has a @proof. */
+struct packet peer_pack_handshake(struct peer *peer, const struct proof *proof);
+void peer_send_handshake(struct peer *peer, const struct proof *proof);
+/* The next record but for PING must be the next message. Returns its payload. */
+struct proof peer_expect_handshake(struct peer *peer);
+/* The first two messages, in either role. */
+void peer_exchange(struct peer *peer);
+/* The dialler's whole handshake. Returns the sealed answer, whatever that is. */
+struct record peer_prove(struct peer *peer, struct proof proof);
+/* The listener's, short of its HELLO. */
+struct proof peer_take_proof(struct peer *peer);
+/* The other side must disconnect, and send nothing but unsealed PINGs before that. */
+void peer_expect_hang_up(struct peer *peer);
 
 #endif

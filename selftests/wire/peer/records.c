@@ -61,18 +61,23 @@ struct peer *peer_accept(struct rdma_cm_id *listener, struct offer offer)
 	return peer;
 }
 
-struct record peer_open(struct peer *peer, enum record_type type, const void *body, size_t len)
+struct record peer_await_answer(struct peer *peer)
 {
 	struct record record;
 
-	peer_send(peer, type, body, len);
 	/* siw may overlook the first record until a second follows. */
 	for (int wait = slow(20); !peer_receive(peer, &record, wait); wait *= 3)
-		if (!on_siw())
+		if (!on_siw() || peer->credits <= CREDITS_FOR_DATA)
 			CHECK(wait < PATIENCE);
 		else
-			peer_send(peer, CREDIT, "", 0);
+			peer_send(peer, peer->has_keys ? PING : CREDIT, "", 0);
 	return record;
+}
+
+struct record peer_open(struct peer *peer, enum record_type type, const void *body, size_t len)
+{
+	peer_send(peer, type, body, len);
+	return peer_await_answer(peer);
 }
 
 struct record peer_greet(struct peer *peer, const char *identity)
@@ -91,38 +96,70 @@ struct peer *peer_join(int port, int type)
 	return peer;
 }
 
-void peer_send(struct peer *peer, enum record_type type, const void *body, size_t len)
+static bool seals(const struct peer *peer)
 {
+	return noise_is_done(&peer->noise);
+}
+
+/* Returns the length of the SEND. */
+static size_t pack(struct peer *peer, enum record_type type, const void *body, size_t len, void *to)
+{
+	bool unsealed = peer->has_keys && (!seals(peer) || type == HANDSHAKE);
 	struct record_head head = {
-		.type = type, .credits = peer->unreported, .buffer_size = PEER_BUFFER_SIZE,
-		.acked = peer->acked,
+		.type = type, .credits = unsealed ? 0 : peer->unreported,
+		.buffer_size = PEER_BUFFER_SIZE, .acked = peer->acked,
 	};
-	char record[sizeof(head) + len];
+
+	memcpy(mempcpy(to, &head, sizeof(head)), body, len);
+	len += sizeof(head);
+	if (peer->has_keys && !unsealed)
+		len = noise_seal(&peer->noise, to, len);
 
 	CHECK(peer->credits >= (head.credits ? 1 : 2));
-	CHECK(sizeof(record) <= peer->credit_sizes[0]);
+	CHECK(len <= peer->credit_sizes[0]);
 	peer->credits--;
 	memmove(peer->credit_sizes, peer->credit_sizes + 1, peer->credits * sizeof(uint32_t));
-	peer->their_credits += peer->unreported;
-	peer->unreported = 0;
+	peer->their_credits += head.credits;
+	peer->unreported -= head.credits;
+	return len;
+}
 
-	memcpy(record, &head, sizeof(head));
-	memcpy(record + sizeof(head), body, len);
+struct packet peer_pack(struct peer *peer, enum record_type type, const void *body, size_t len)
+{
+	struct packet packet;
+
+	CHECK(sizeof(struct record_head) + len + NOISE_TAG <= sizeof(packet.bytes));
+	packet.len = pack(peer, type, body, len, packet.bytes);
+	return packet;
+}
+
+void peer_send(struct peer *peer, enum record_type type, const void *body, size_t len)
+{
+	char record[sizeof(struct record_head) + len + NOISE_TAG];
+
 	/* The other side may disconnect as soon as it has our FIN. */
 	peer->sent_fin |= type == FIN || type == LAST;
-	CHECK(link_send(peer, record, sizeof(record)) || peer->sent_fin);
+	CHECK(link_send(peer, record, pack(peer, type, body, len, record)) || peer->sent_fin);
 }
 
 bool peer_receive(struct peer *peer, struct record *record, int timeout)
 {
-	int len = link_receive(peer, record, timeout);
+	int len = link_receive(peer, peer->last.bytes, timeout);
 	uint32_t features = peer->heard.offer.features;
+	bool unsealed = peer->has_keys && !seals(peer);
 
 	if (len < 0)
 		return false;
+	peer->last.len = len;
+	memcpy(record, peer->last.bytes, len);
+	if (seals(peer))
+		len = noise_open(&peer->noise, record, len);
 	CHECK_RANGE(len, sizeof(record->head), PEER_BUFFER_SIZE);
-	CHECK_RANGE(record->head.type, HELLO,
-		    features & NOTES ? SESSION : features & RECEIPTS ? LAST : FIN);
+	if (unsealed)
+		CHECK(!record->head.credits && !record->head.acked);
+	if (!unsealed || record->head.type != HANDSHAKE)
+		CHECK_RANGE(record->head.type, HELLO,
+			    features & NOTES ? SESSION : features & RECEIPTS ? LAST : FIN);
 	CHECK(!record->head.acked || (features & SESSIONS));
 	record->len = len - sizeof(record->head);
 
@@ -179,8 +216,9 @@ void peer_write(struct peer *peer, const void *stream, size_t len)
 		size_t room;
 
 		CHECK(peer_await_credits(peer, PATIENCE));
-		room = MIN(peer->credit_sizes[0], PEER_RECORD_MAX) - sizeof(struct record_head);
-		room = MIN(room & ~3, len);
+		room = seals(peer) ? MIN(peer->credit_sizes[0], SEALED_MAX) - NOISE_TAG :
+				     MIN(peer->credit_sizes[0], PEER_RECORD_MAX);
+		room = MIN((room - sizeof(struct record_head)) & ~3, len);
 		peer_send(peer, DATA, stream, room);
 		stream += room;
 		len -= room;
