@@ -101,7 +101,7 @@ static void *interfere(void *unused __attribute__((unused)))
 	return NULL;
 }
 
-static void play_round(int type, int transport)
+static void play_round(int type, int transport, bool has_keys)
 {
 	int context = FIRST_CONTEXT + pick(CONTEXTS), first = pick(2);
 	struct socket *pair;
@@ -110,6 +110,9 @@ static void play_round(int type, int transport)
 	pair = &sockets[newest];
 	open_socket_in(&pair[0], type, context);
 	open_socket_in(&pair[1], partners[type][pick(2)], context);
+	for (int i = 0; i < 2; i++)
+		if (has_keys != one_in(30))
+			give_keys(&pair[i]);
 	if (one_in(2))
 		set_some_option(&pair[pick(2)]);
 	join_sockets(&pair[first], &pair[!first], transport);
@@ -152,12 +155,18 @@ static void fuzz(const char *unused __attribute__((unused)))
 
 	for (round = 0; round < FEWEST_ROUNDS || now_ms() < end; round++)
 		play_round(round % FEWEST_ROUNDS / KXS_TRANSPORT_COUNT,
-			   round % KXS_TRANSPORT_COUNT);
+			   round % KXS_TRANSPORT_COUNT,
+			   round % KXS_TRANSPORT_COUNT == KXS_TRANSPORT_RDMA && one_in(2));
+	for (int tries = 0; !keys_are_reached(); tries++, round++) {
+		if (tries == 60)
+			die("no sockets with keys have had a verdict and a message");
+		play_round(pick(KXS_TYPE_COUNT), KXS_TRANSPORT_RDMA, true);
+	}
 	for (int type = 0; type < KXS_TYPE_COUNT; type++) {
 		for (int tries = 0; unreached(type); tries++, round++) {
 			if (tries == 60)
 				die("no socket of type %d has %s", type, unreached(type));
-			play_round(type, tries % KXS_TRANSPORT_COUNT);
+			play_round(type, tries % KXS_TRANSPORT_COUNT, false);
 		}
 	}
 	dprintf(STDOUT_FILENO, "# seed %u: %d rounds, %lu calls, of which %lu succeeded\n", seed,

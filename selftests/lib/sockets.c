@@ -86,6 +86,17 @@ void *with_session(void *socket)
 	return socket;
 }
 
+void *with_common_key(void *socket)
+{
+	char key[KXS_KEY_BYTES] = "a secret that all tests share";
+	size_t len = sizeof(key);
+
+	CHECK_EQ(xs_setsockopt(socket, KXS_SECRET_KEY, key, len), 0);
+	CHECK_EQ(xs_getsockopt(socket, KXS_PUBLIC_KEY, key, &len), 0);
+	CHECK_EQ(xs_setsockopt(socket, KXS_SERVER_KEY, key, len), 0);
+	return socket;
+}
+
 void refuse_all(void *socket, struct kxs_refusal refusal)
 {
 	CHECK_EQ(xs_setsockopt(socket, KXS_REFUSE, &refusal, sizeof(refusal)), 0);

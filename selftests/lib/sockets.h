@@ -22,6 +22,8 @@ int get_int(void *socket, int option);
 void *with_short_queues(void *socket);
 /* Sets a KXS_SESSION_TIMEOUT that no case outlasts. Returns @socket. */
 void *with_session(void *socket);
+/* Gives it one fixed key pair, and has it expect that of listeners too. Returns @socket. */
+void *with_common_key(void *socket);
 /* Sets KXS_REFUSE. */
 void refuse_all(void *socket, struct kxs_refusal refusal);
 

@@ -35,6 +35,7 @@ struct socket {
 	uint8_t *mapping;
 	atomic_uint type, tx_offset, tx_size, map_size;
 	atomic_bool hostile;	/* the second thread scribbles on it */
+	bool has_keys;
 	int context;
 };
 
@@ -64,6 +65,7 @@ bool keep_fd(int fd, int slot);
 /* objects.c */
 void start_objects(void);
 void open_socket_in(struct socket *socket, int type, int context);
+void give_keys(struct socket *socket);
 void close_somehow(struct socket *socket);
 void renew_context(struct socket *socket);
 void set_some_option(struct socket *socket);
@@ -91,7 +93,10 @@ void use_some_pipe(struct socket *socket);
 
 /* reach.c: how deep the fuzzer has got. */
 void note_reach(const struct socket *socket);
+void note_verdict(void);
 /* Words for something that a socket of @type has not done yet, or NULL. */
 const char *unreached(int type);
+/* A socket has received from a peer with a proven key, and a verdict on a key has counted. */
+bool keys_are_reached(void);
 
 #endif

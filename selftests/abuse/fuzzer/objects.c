@@ -61,6 +61,7 @@ void open_socket_in(struct socket *socket, int type, int context)
 	unmap(socket);
 	open_device_in(socket->fd);
 	socket->context = context;
+	socket->has_keys = false;
 	/* A spoilt call may have made a socket of some other file. */
 	if (call(socket->fd, KXS_IOC_SOCKET, args) || ioctl(socket->fd, KXS_IOC_KICK, 0))
 		return;
@@ -82,6 +83,26 @@ void open_socket_in(struct socket *socket, int type, int context)
 	CHECK_RANGE(args->map_size, 1, MAPPING_ROOM);
 	CHECK(mmap(socket->mapping, args->map_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
 		   socket->fd, 0) == socket->mapping);
+}
+
+static int pass_key(int fd, unsigned long command, uint32_t name, uint8_t *key)
+{
+	return ioctl(fd, command, ARGS(kxs_option_args, .name = name, .len = KXS_KEY_BYTES,
+				       .value = (uintptr_t)key));
+}
+
+/* Most sockets get the same pair, so that they can meet. */
+void give_keys(struct socket *socket)
+{
+	uint8_t key[KXS_KEY_BYTES] = { [1] = 1 + one_in(12) };
+
+	pass_key(socket->fd, KXS_IOC_SETOPT, KXS_SECRET_KEY, key);
+	CHECK(pass_key(socket->fd, KXS_IOC_GETOPT, KXS_SECRET_KEY, key));
+	pass_key(socket->fd, KXS_IOC_GETOPT, KXS_PUBLIC_KEY, key);
+	pass_key(socket->fd, KXS_IOC_SETOPT, KXS_SERVER_KEY, key);
+	if (one_in(3))
+		pass_key(socket->fd, KXS_IOC_SETOPT, KXS_ALLOW_KEYS, key);
+	socket->has_keys = true;
 }
 
 void start_objects(void)
@@ -119,7 +140,7 @@ void renew_context(struct socket *socket)
 static uint32_t some_option(void)
 {
 	return ONE_OF(pick(KXS_OPT_SURVEY_TIMEOUT + 2), KXS_BURST_US + pick(20),
-		      KXS_ZMTP + pick(22), KXS_OPT_EVENTFD + pick(6), KXS_OPT_FILTER,
+		      KXS_ZMTP + pick(26), KXS_OPT_EVENTFD + pick(6), KXS_OPT_FILTER,
 		      KXS_OPT_IDENTITY, KXS_OPT_SUBSCRIBE, KXS_OPT_UNSUBSCRIBE);
 }
 
@@ -149,6 +170,13 @@ static size_t write_value(uint32_t name)
 				.prefix_len = one_in(100) ? odd_number() : pick(33),
 			};
 		return sizeof(struct kxs_range) * ONE_OF(0, 1, KXS_RANGES_MAX, KXS_RANGES_MAX + 1);
+	case KXS_SECRET_KEY:
+	case KXS_SERVER_KEY:
+		memset(buffer, pick(3), KXS_KEY_BYTES + 1);
+		return ONE_OF(0, KXS_KEY_BYTES, KXS_KEY_BYTES, KXS_KEY_BYTES + 1);
+	case KXS_ALLOW_KEYS:
+		memset(buffer, pick(3), KXS_KEY_BYTES * (KXS_KEYS_MAX + 1));
+		return KXS_KEY_BYTES * ONE_OF(0, 1, KXS_KEYS_MAX, KXS_KEYS_MAX + 1) + one_in(8);
 	case KXS_REFUSE:
 		*(struct kxs_refusal *)buffer = (struct kxs_refusal){
 			.retry_ms = odd_number(), .data_len = pick(KXS_REFUSAL_MAX + 9),
@@ -218,7 +246,7 @@ void inspect(struct socket *socket)
 	call(socket->fd, KXS_IOC_ENDPOINT_INFO,
 	     ARGS(kxs_endpoint_info, .socket = info->id, .id = pick(3)));
 	call(socket->fd, KXS_IOC_PEER_INFO, ARGS(kxs_peer_info, .socket = info->id, .id = pick(5)));
-	checked(ioctl(socket->fd, _IO(KXS_IOC_TYPE, ONE_OF(0, 31 + pick(225))), NULL));
+	checked(ioctl(socket->fd, _IO(KXS_IOC_TYPE, ONE_OF(0, 34 + pick(222))), NULL));
 	if (one_in(4))
 		read_fdinfo(socket->fd);
 	if (one_in(4))

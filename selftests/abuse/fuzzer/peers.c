@@ -78,6 +78,8 @@ static void add_endpoint(const struct socket *socket, unsigned long command, int
 	if (one_in(8))
 		args->flags = transport == KXS_TRANSPORT_RDMA ? KXS_ENDPOINT_LOOKUP :
 								KXS_ENDPOINT_UNFILTERED;
+	if (one_in(command == KXS_IOC_BIND && socket->has_keys ? 2 : 50))
+		args->flags |= KXS_ENDPOINT_AUTHORIZE;
 	if (command == KXS_IOC_CONNECT && transport == KXS_TRANSPORT_USER && one_in(5))
 		args->flags |= KXS_ENDPOINT_RDMA_FIRST;
 	if (command == KXS_IOC_CONNECT && one_in(transport == KXS_TRANSPORT_RDMA ? 3 : 30))
@@ -102,9 +104,12 @@ void join_sockets(struct socket *listener, struct socket *dialler, int transport
 	add_endpoint(listener, KXS_IOC_BIND, transport, place);
 	add_endpoint(dialler, KXS_IOC_CONNECT, transport, place);
 	serve_orders(dialler);
-	for (int i = 0; i < 5; i++)
+	for (int i = 0; i < (dialler->has_keys ? 15 : 5); i++) {
 		if (!ioctl(dialler->fd, KXS_IOC_WAIT, wait))
 			break;
+		if (listener->has_keys)
+			serve_orders(listener);
+	}
 }
 
 void add_some_endpoint(struct socket *socket)
@@ -137,11 +142,34 @@ static void answer(int context, const struct kxs_order *order)
 	call_sparing(context, KXS_IOC_ANSWER, args, addr);
 }
 
+static void give_verdict(int context, uint64_t cookie, uint32_t peer)
+{
+	struct kxs_verdict_args *args = ARGS(kxs_verdict_args, .cookie = cookie, .peer = peer);
+
+	args->flags = one_in(4) ? 0 : KXS_PEER_ACCEPT;
+	args->refusal.retry_ms = ONE_OF(0, 1, KXS_RETRY_NEVER);
+	args->refusal.data_len = pick(KXS_REFUSAL_MAX + 2);
+	if (!call(context, KXS_IOC_VERDICT, args))
+		note_verdict();
+}
+
+/* A candidate gets no verdict, one or two. */
+static void judge_candidates(int context, uint64_t cookie)
+{
+	struct kxs_candidate *candidate = ARGS(kxs_candidate, .cookie = cookie);
+
+	for (int i = 0; i < 4 && !call(context, KXS_IOC_CANDIDATE, candidate); i++)
+		for (int verdicts = ONE_OF(0, 1, 1, 1, 2); verdicts; verdicts--)
+			give_verdict(context, cookie, candidate->peer);
+}
+
 void serve_orders(struct socket *socket)
 {
 	struct kxs_order *order = ARGS(kxs_order);
 
 	for (int i = 0; i < 8 && !call(socket->context, KXS_IOC_ORDER, order); i++) {
+		if (order->type == KXS_ORDER_AUTHORIZE || one_in(20))
+			judge_candidates(socket->context, order->cookie);
 		/* The second is too late, if the first has worked. */
 		if (!one_in(5))
 			attach(socket->context, order->cookie, order->serial);
@@ -161,6 +189,8 @@ void decide_on_peers(struct socket *socket)
 		note_reach(socket);
 		call(socket->fd, ONE_OF(KXS_IOC_DROP, KXS_IOC_DECIDE), args);
 	}
+	if (one_in(6))
+		give_verdict(socket->context, recent_cookie(), args->peer);
 	for (int i = 0; i < 8 && !call(socket->fd, KXS_IOC_EVENT, event); i++) {
 		args->peer = event->peer;
 		args->flags = one_in(4) ? 0 : KXS_PEER_ACCEPT;

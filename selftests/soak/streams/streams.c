@@ -13,15 +13,18 @@
 enum { FIRST_PORT = 5600, BATCH = 50 };
 
 const struct stream streams[STREAMS] = {
-	{ "push-pull", "rdma", XS_PUSH, XS_PULL, false, false, false },
-	{ "pair", "rdma", XS_PAIR, XS_PAIR, true, false, false },
-	{ "pub-sub", "rdma", XS_PUB, XS_SUB, true, false, false },
-	{ "req-rep", "rdma", XS_REQ, XS_REP, false, false, false },
-	{ "push-pull-tcp", "tcp", XS_PUSH, XS_PULL, false, false, false },
-	{ "fan-in", "rdma", XS_PUSH, XS_PULL, false, true, false },
-	{ "push-pull-session", "rdma", XS_PUSH, XS_PULL, false, false, true },
-	{ "pub-sub-session", "rdma", XS_PUB, XS_SUB, true, false, true },
-	{ "req-rep-session", "rdma", XS_REQ, XS_REP, false, false, true },
+	{ "push-pull", "rdma", XS_PUSH, XS_PULL, .sender_binds = false },
+	{ "pair", "rdma", XS_PAIR, XS_PAIR, .sender_binds = true },
+	{ "pub-sub", "rdma", XS_PUB, XS_SUB, .sender_binds = true },
+	{ "req-rep", "rdma", XS_REQ, XS_REP, .sender_binds = false },
+	{ "push-pull-tcp", "tcp", XS_PUSH, XS_PULL, .sender_binds = false },
+	{ "fan-in", "rdma", XS_PUSH, XS_PULL, .fans_in = true },
+	{ "push-pull-session", "rdma", XS_PUSH, XS_PULL, .has_session = true },
+	{ "pub-sub-session", "rdma", XS_PUB, XS_SUB, .sender_binds = true, .has_session = true },
+	{ "req-rep-session", "rdma", XS_REQ, XS_REP, .has_session = true },
+	{ "pub-sub-keys", "rdma", XS_PUB, XS_SUB, .sender_binds = true, .has_keys = true },
+	{ "push-pull-session-keys", "rdma", XS_PUSH, XS_PULL, .has_session = true,
+	  .has_keys = true },
 };
 
 static struct end *self;
@@ -62,6 +65,8 @@ static void *open_end(void)
 	set_int(socket, KXS_REQ_RESET, 1);
 	if (!self->sends && stream->receiver_type == XS_SUB)
 		set_text(socket, XS_SUBSCRIBE, "");
+	if (stream->has_keys)
+		with_common_key(socket);
 	(binds ? bind_to : connect_to)(socket, endpoint_of(self));
 	self->started = true;
 	return socket;

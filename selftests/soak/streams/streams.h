@@ -16,9 +16,10 @@ struct stream {
 	bool sender_binds;
 	bool fans_in;		/* from many sockets, to a reader in a small cgroup */
 	bool has_session;	/* and two rails */
+	bool has_keys;
 };
 
-enum { STREAMS = 9 };
+enum { STREAMS = 11 };
 
 extern const struct stream streams[STREAMS];
 
