@@ -90,6 +90,7 @@ struct kxs_control {
 #define KXS_STATE_BYPASS	0x4	/* send by ioctl for now */
 #define KXS_STATE_STALLED	0x8	/* a peer waits for the receive ring to empty */
 #define KXS_STATE_CHECKS	0x10	/* a probe should bring the first part: KXS_SEND_FIRST */
+#define KXS_STATE_ZERO_COPY	0x20	/* the socket has KXS_ZERO_COPY */
 
 #define KXS_RING_MESSAGES	256
 #define KXS_RING_MESSAGE_MAX	4032	/* of part stream */
@@ -196,8 +197,14 @@ struct kxs_shutdown_args {
 #define KXS_SEND_MORE		0x10
 /* The kept parts come first, and stay if the call fails. A send without this drops them. */
 #define KXS_SEND_CONTINUES	0x20
+/* In place of an address, data is the ID of a held region. The last part lies at its start. */
+#define KXS_SEND_REGION		0x40
+/* The module may keep the last part's pages. If it does, it clears cookie, and reports it later. */
+#define KXS_SEND_LEND		0x80
 /* Leave a part that is longer than len in place, and only report its size. */
 #define KXS_RECV_WHOLE		0x2
+/* A part that lies in a region may be handed over: see KXS_RESULT_REGION. */
+#define KXS_RECV_REGION		0x4
 
 /*
  * Set deadline_ns to 0 for each new call. The module stores the end of the timeout
@@ -211,11 +218,13 @@ struct kxs_send_args {
 	__aligned_u64 head;	/* all parts but the last, as a part stream */
 	__aligned_u64 data;	/* the bytes of the last part */
 	__aligned_u64 deadline_ns;
+	__aligned_u64 cookie;	/* with KXS_SEND_LEND, and then not 0 */
 };
 
 #define KXS_RESULT_RING		0x1	/* nothing was copied: look in the ring */
 #define KXS_RESULT_MORE		0x2	/* the next part comes by ioctl too */
 #define KXS_RESULT_UNMATCHED	0x4	/* as KXS_RECORD_UNMATCHED */
+#define KXS_RESULT_REGION	0x8	/* data has got a struct kxs_hold, in place of the part */
 
 /* Receives one part. A failed copy leaves the part where it was. */
 struct kxs_recv_args {
@@ -227,6 +236,42 @@ struct kxs_recv_args {
 	__u32 result;		/* out */
 	__u32 peer;		/* out */
 	__aligned_u64 deadline_ns;
+};
+
+/*
+ * Regions: the memory of large parts, for sockets with KXS_ZERO_COPY. A region belongs to its
+ * context, and to the process that first set that option in it. The module maps one when the
+ * program first holds it. The mapping stays for later use, until KXS_IOC_RECLAIM reports it.
+ */
+struct kxs_hold {
+	__u32 region;		/* an ID, until KXS_IOC_RELEASE has undone each hold */
+	__u32 reserved;
+	__aligned_u64 address;	/* of the part; or 0, if it lies in this process's lent pages */
+	__aligned_u64 cookie;	/* of those. They are not reported while they are held */
+};
+
+struct kxs_alloc_args {
+	__u32 size;
+	__u32 flags;
+	__u32 len;		/* from KXS_ZERO_COPY_MIN to max_bytes */
+	__u32 reserved;
+	struct kxs_hold hold;	/* out */
+};
+
+struct kxs_release_args {
+	__u32 size;
+	__u32 flags;
+	__u32 region;
+	__u32 reserved;
+};
+
+/* Waits for one of the two. KXS_ETERM: KXS_IOC_TERM is done, and only held regions are left. */
+struct kxs_reclaim_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 cookie;	/* out: of lent pages that are no longer needed; or 0 */
+	__aligned_u64 address;	/* out: or else of a mapping, for munmap() */
+	__aligned_u64 len;	/* out */
 };
 
 /* The argument of KXS_IOC_KICK, by value. */
@@ -483,6 +528,8 @@ struct kxs_notice {
 #define KXS_IOC_ATTACH		_IO(KXS_IOC_TYPE, 10)	/* struct kxs_attach_args */
 #define KXS_IOC_CANDIDATE	_IO(KXS_IOC_TYPE, 32)	/* struct kxs_candidate; EAGAIN: none */
 #define KXS_IOC_VERDICT		_IO(KXS_IOC_TYPE, 33)	/* struct kxs_verdict_args */
+#define KXS_IOC_RELEASE		_IO(KXS_IOC_TYPE, 35)	/* struct kxs_release_args */
+#define KXS_IOC_RECLAIM		_IO(KXS_IOC_TYPE, 36)	/* struct kxs_reclaim_args */
 /* On a socket; ENOTSOCK once it is closed. */
 #define KXS_IOC_CLOSE		_IO(KXS_IOC_TYPE, 11)
 #define KXS_IOC_GETOPT		_IO(KXS_IOC_TYPE, 12)	/* struct kxs_option_args */
@@ -498,6 +545,7 @@ struct kxs_notice {
 #define KXS_IOC_DECIDE		_IO(KXS_IOC_TYPE, 21)	/* struct kxs_peer_args */
 #define KXS_IOC_DROP		_IO(KXS_IOC_TYPE, 22)	/* struct kxs_peer_args */
 #define KXS_IOC_WATCH		_IO(KXS_IOC_TYPE, 29)
+#define KXS_IOC_ALLOC		_IO(KXS_IOC_TYPE, 34)	/* struct kxs_alloc_args */
 /* On a user pipe. */
 #define KXS_IOC_PIPE_START	_IO(KXS_IOC_TYPE, 23)	/* struct kxs_pipe_start_args */
 #define KXS_IOC_PIPE_END	_IO(KXS_IOC_TYPE, 24)	/* struct kxs_pipe_end_args */

@@ -20,6 +20,7 @@
 #define KXS_FEATURE_PIPE_JOIN	0x40	/* KXS_IOC_PIPE_JOIN */
 #define KXS_FEATURE_SESSIONS	0x80	/* the options from KXS_SESSION_TIMEOUT on, and rails */
 #define KXS_FEATURE_KEYS	0x100	/* the options from KXS_SECRET_KEY on, and peers' keys */
+#define KXS_FEATURE_ZERO_COPY	0x200	/* KXS_ZERO_COPY, and the ioctls for regions */
 
 #define KXS_ENDPOINT_MAX	320	/* an endpoint's text, with its NUL */
 #define KXS_IDENTITY_MAX	255
@@ -32,6 +33,7 @@
 #define KXS_RAILS_MAX		4	/* paths to one peer */
 #define KXS_KEY_BYTES		32	/* a Curve25519 key, secret or public */
 #define KXS_KEYS_MAX		1024	/* in KXS_ALLOW_KEYS */
+#define KXS_ZERO_COPY_MIN	262144	/* a shorter part is always copied */
 
 /* Numbered as in Crossroads I/O. */
 enum kxs_type {
@@ -225,6 +227,7 @@ enum kxs_option {
 	KXS_PUBLIC_KEY = 1040,		/* get only; that of KXS_SECRET_KEY; empty: none */
 	KXS_SERVER_KEY = 1041,		/* the public key of the listener to connect to */
 	KXS_ALLOW_KEYS = 1042,		/* * an array of diallers' public keys; empty: any */
+	KXS_ZERO_COPY = 1043,		/* 1: large parts cross without being copied */
 
 	/* For libkxs. */
 	KXS_OPT_EVENTFD = 2000,		/* set only; signalled when readiness may change */

@@ -3,6 +3,7 @@
 
 #include <linux/slab.h>
 
+#include "core/arena.h"
 #include "core/bridge.h"
 #include "core/context.h"
 #include "core/endpoint.h"
@@ -46,6 +47,8 @@ static void context_free(struct kref *refs)
 	struct kxs_context *context = container_of(refs, struct kxs_context, refs);
 
 	kxs_bridge_free_orders(context);
+	if (context->arena)
+		kxs_arena_put(context->arena);
 	kxs_account_return(&context->account, KXS_QUOTA_SOCKETS);
 	kxs_account_close(&context->account);
 	kxs_count(KXS_COUNT_CONTEXTS, -1);
@@ -67,6 +70,31 @@ int kxs_context_set_max_sockets(struct kxs_context *context, int max_sockets)
 		context->max_sockets = max_sockets;
 	mutex_unlock(&context->mutex);
 	return 0;
+}
+
+/* Makes it if there is none. It lasts as long as the context. */
+struct kxs_arena *kxs_context_need_arena(struct kxs_context *context)
+{
+	struct kxs_arena *arena;
+
+	mutex_lock(&context->mutex);
+	arena = context->arena;
+	if (!arena && !context->ended) {
+		arena = kxs_arena_create();
+		/* Pairs with kxs_context_arena(). */
+		smp_store_release(&context->arena, arena);
+	}
+	mutex_unlock(&context->mutex);
+	return arena;
+}
+
+/* The one to close, or NULL. None is made after this. */
+struct kxs_arena *kxs_context_last_arena(struct kxs_context *context)
+{
+	mutex_lock(&context->mutex);
+	context->ended = true;
+	mutex_unlock(&context->mutex);
+	return context->arena;
 }
 
 int kxs_context_add(struct kxs_context *context, struct kxs_socket *sock)

@@ -13,6 +13,7 @@
 
 #include "core/limits.h"
 
+struct kxs_arena;
 struct kxs_socket;
 
 struct kxs_context {
@@ -20,6 +21,7 @@ struct kxs_context {
 	struct kxs_account account;
 	struct mutex mutex;		/* its sockets and its trees */
 	struct list_head sockets;
+	struct kxs_arena *arena;	/* NULL until a socket needs it */
 	struct rb_root inproc_binds;
 	struct rb_root inproc_connects;
 	struct rb_root requests;
@@ -28,6 +30,7 @@ struct kxs_context {
 	bool has_had_socket;
 	bool terminating;
 	bool orphaned;			/* its file is gone, and with it the bridge */
+	bool ended;			/* in either way: it gets no arena any more */
 	atomic_t open_sockets;
 	atomic_t busy;			/* open sockets, and endpoints with output */
 	spinlock_t lock;		/* the orders */
@@ -39,11 +42,19 @@ struct kxs_context {
 struct kxs_context *kxs_context_create(void);
 void kxs_context_put(struct kxs_context *context);
 int kxs_context_set_max_sockets(struct kxs_context *context, int max_sockets);
+struct kxs_arena *kxs_context_need_arena(struct kxs_context *context);
+struct kxs_arena *kxs_context_last_arena(struct kxs_context *context);
 int kxs_context_add(struct kxs_context *context, struct kxs_socket *sock);
 void kxs_context_remove(struct kxs_context *context, struct kxs_socket *sock);
 void kxs_context_unbusy(struct kxs_context *context);
 void kxs_context_stop(struct kxs_context *context);
 int kxs_context_terminate(struct kxs_context *context);
 void kxs_context_release(struct kxs_context *context);
+
+static inline struct kxs_arena *kxs_context_arena(struct kxs_context *context)
+{
+	/* Pairs with kxs_context_need_arena(). */
+	return smp_load_acquire(&context->arena);
+}
 
 #endif

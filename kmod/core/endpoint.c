@@ -604,7 +604,8 @@ static int endpoint_start(struct kxs_endpoint *ep, const struct kxs_endpoint_arg
 	      ep->transport->open(ep, args, cause);
 	ep->link_bytes = max_t(u32, ep->link_bytes,
 			       KXS_INPUT_ESTIMATE + ep->first_path->link_bytes +
-			       (ep->sealed ? ep->first_path->seal_bytes : 0));
+			       (ep->sealed ? ep->first_path->seal_bytes :
+				ep->options.zero_copy ? ep->first_path->slice_bytes : 0));
 	if (!err && !ep->bridge_request &&
 	    (ep->flags & (KXS_ENDPOINT_LOOKUP | KXS_ENDPOINT_AUTHORIZE)))
 		err = kxs_bridge_request_create(ep, args->cookie);

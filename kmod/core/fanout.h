@@ -8,7 +8,8 @@
 /*
  * Whole, checked messages on their way out: one, unless the pattern takes runs.
  * The first KXS_RING_MESSAGE_MAX bytes lie together at @data. Anything longer is
- * in @chain.
+ * in @chain. Of a part in a region, @data has only the header; and for a fan-out
+ * whose first part it is, the topic.
  */
 struct kxs_msg {
 	const u8 *data;

@@ -231,6 +231,8 @@ static bool fits(const struct kxs_account *account, enum kxs_scope scope, enum k
 		       sum + held(account, scope, KXS_SHARE_OUTPUT) <= limit / 4 * 3;
 	case KXS_SHARE_WINDOWS:
 		return sum <= limit / 8;
+	case KXS_SHARE_REGIONS:
+		return sum <= limit;
 	default:
 		/* Input that has arrived is never refused: its senders are held back before. */
 		return true;

@@ -36,6 +36,11 @@ enum kxs_counter {
 	KXS_COUNT_CONNECTION_BYTES,
 	KXS_COUNT_SOCKET_BYTES,
 	KXS_COUNT_ESTIMATED_BYTES,
+	KXS_COUNT_REGION_BYTES,
+	KXS_COUNT_LENT_BYTES,
+	KXS_COUNT_FETCHED_BYTES,
+	KXS_COUNT_PINS,
+	KXS_COUNT_PINS_REFUSED,
 	KXS_COUNTERS
 };
 
@@ -63,6 +68,7 @@ enum kxs_share {
 	KXS_SHARE_INPUT,
 	KXS_SHARE_RESERVED,	/* promised to input that is being let finish */
 	KXS_SHARE_WINDOWS,	/* the larger buffers of busy connections */
+	KXS_SHARE_REGIONS,	/* in a queue, they count as input or output too */
 	KXS_SHARES
 };
 

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/socket.h>
 
+#include "core/context.h"
 #include "core/endpoint.h"
 #include "core/event.h"
 #include "core/pattern.h"
@@ -75,6 +76,7 @@ static const struct int_option int_options[] = {
 	OPTION(KXS_QUIESCE,		quiesce,		0,	1, 1),
 	OPTION(KXS_REROUTE,		endpoint.reroute,	0,	0, 1),
 	OPTION(KXS_GAP_EVENTS,		gap_events,		0,	0, 1),
+	OPTION(KXS_ZERO_COPY,		endpoint.zero_copy,	0,	0, 1),
 	OPTION(KXS_OPT_ZEROMQ,		zeromq,			0,	1, 1),
 };
 
@@ -366,12 +368,20 @@ static int read_option(struct kxs_socket *sock, u32 name, void *value, u32 room)
 
 int kxs_option_set(struct kxs_socket *sock, u32 name, const void *value, u32 len)
 {
+	struct kxs_arena *arena = NULL;
 	int err;
 
 	if (name == KXS_SECRET_KEY || name == KXS_SERVER_KEY || name == KXS_ALLOW_KEYS)
 		return kxs_keys_set(sock, name, value, len);
+	if (name == KXS_ZERO_COPY && memchr_inv(value, 0, len)) {
+		arena = kxs_context_need_arena(sock->context);
+		if (!arena)
+			return READ_ONCE(sock->context->ended) ? -KXS_ETERM : -ENOMEM;
+	}
 
 	kxs_socket_lock(sock);
+	if (arena)
+		WRITE_ONCE(sock->arena, arena);
 	err = kxs_socket_catch_up(sock) ?: kxs_socket_error(sock) ?:
 	      set_option(sock, name, value, len);
 	kxs_socket_catch_up(sock);

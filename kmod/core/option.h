@@ -31,7 +31,7 @@ struct kxs_endpoint_options {
 	int heartbeat_ivl, heartbeat_timeout;
 	int backlog, protocol, tos;
 	int handshake_timeout, redial, immediate, conflate, probe;
-	int session_timeout, reroute;
+	int session_timeout, reroute, zero_copy;
 	u64 maxmsgsize;
 	struct kxs_identity identity;
 	struct kxs_identity peer_identity;	/* for one connect only */

@@ -106,6 +106,7 @@ struct kxs_pipe {
 	struct kxs_peer peer;
 	struct kxs_identity identity;
 	u32 subscriptions;
+	u32 tx_mark, rx_mark;		/* how far each way had got when recall.c last looked */
 	struct kxs_traffic traffic;	/* but for the queue depths */
 	u8 state[] __aligned(8);	/* the pattern's */
 };
@@ -199,6 +200,9 @@ void kxs_pipe_pause_filling(struct kxs_pipe *pipe);
 void kxs_pipe_stop_filling(struct kxs_pipe *pipe);
 void kxs_pipe_strand(struct kxs_pipe *pipe);
 void kxs_pipe_unreserve(struct kxs_pipe *pipe);
+
+/* recall.c */
+bool kxs_chunk_is_overdue(const struct kxs_chunk *origin);
 
 /* shed.c */
 bool kxs_socket_shed(struct kxs_socket *sock, const struct kxs_pipe *requester);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A pipe's input: its link adds bytes, and they become readable as whole messages. */
 
+#include "core/arena.h"
 #include "core/pattern.h"
 #include "core/session.h"
 #include "core/transport.h"
@@ -133,9 +134,37 @@ static u32 append_copy(struct kxs_pipe *pipe, const struct kxs_span *span)
 	return len;
 }
 
+/* The slices of a part grow into one chunk, which is what can be handed to the program. */
+static noinline u32 append_paged(struct kxs_pipe *pipe, const struct kxs_span *span)
+{
+	struct kxs_chunk *last = pipe->rx.last, *clone;
+
+	if (last->origin == span->chunk && last->tail == span->data && !last->borrowed) {
+		last->end += span->len;
+		kxs_queue_commit(&pipe->rx, span->len);
+		return span->len;
+	}
+	clone = kxs_chunk_clone(pipe->sock->pool, KXS_MEMORY_INPUT, span->chunk, span->data,
+				span->len);
+	if (!clone)
+		return 0;
+	kxs_queue_add(&pipe->rx, clone);
+	pipe->rx_copied = 0;
+	if (span->chunk->region->published)
+		kxs_socket_watch_loans(pipe->sock);
+	return span->len;
+}
+
+static bool is_paged(const struct kxs_span *span)
+{
+	return span->chunk && unlikely(span->chunk->paged);
+}
+
 /* Appends the start of @span, and returns the length of that. */
 static u32 append(struct kxs_pipe *pipe, const struct kxs_span *span)
 {
+	if (is_paged(span))
+		return append_paged(pipe, span);
 	if (span->chunk && kxs_worth_keeping(span->len, span->chunk->size))
 		return append_reference(pipe, span);
 	return append_copy(pipe, span);
@@ -168,6 +197,9 @@ void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span)
 		span->len = 0;
 		return;
 	}
+	/* A program can write to a region, so no header may lie there. */
+	if (is_paged(span) && span->len > pipe->rx_cursor.left)
+		err = -EPROTO;
 	while (span->len && !err) {
 		u32 len = append(pipe, span);
 		struct kxs_scan scan;

@@ -230,6 +230,17 @@ static noinline void take_gated(struct kxs_link *link, u32 max_len, u32 max_mess
 		kxs_link_wake_for_note(link);
 }
 
+void kxs_link_peek(const struct kxs_link *link, struct kxs_span *span)
+{
+	const struct kxs_pipe *pipe = link->pipe;
+	const struct kxs_chunk *first = pipe->tx.first;
+
+	if (pipe->session && kxs_session_resending(pipe->session))
+		kxs_kept_peek(pipe->session, span);
+	else
+		*span = (struct kxs_span){ first->origin, first->head, kxs_chunk_len(first) };
+}
+
 void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span)
 {
 	if (unlikely(link->gated))

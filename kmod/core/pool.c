@@ -32,6 +32,7 @@ static const struct {
 	[KXS_MEMORY_ESTIMATE]		= { KXS_SHARE_FIXED, KXS_COUNT_ESTIMATED_BYTES },
 	[KXS_MEMORY_WINDOWS]		= { KXS_SHARE_WINDOWS, KXS_COUNT_CONNECTION_BYTES },
 	[KXS_MEMORY_WINDOW_ESTIMATE]	= { KXS_SHARE_WINDOWS, KXS_COUNT_ESTIMATED_BYTES },
+	[KXS_MEMORY_REGIONS]		= { KXS_SHARE_REGIONS, KXS_COUNT_REGION_BYTES },
 };
 
 static void trim_work(struct work_struct *work);
@@ -205,7 +206,8 @@ static void chunk_free(struct kxs_chunk *chunk)
 
 	if (chunk->destructor)
 		chunk->destructor(chunk);
-	kfree(chunk->start);
+	if (!chunk->paged)
+		kfree(chunk->start);
 	kxs_pool_uncharge(pool, chunk->use, KXS_CHUNK_HEADER + chunk->size);
 	kfree(chunk);
 	pool_put(pool);
@@ -278,6 +280,24 @@ struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, si
 	return chunk;
 }
 
+struct kxs_chunk *kxs_chunk_paged(struct kxs_pool *pool, enum kxs_memory use, u32 size)
+{
+	struct kxs_chunk *chunk;
+
+	if (!kxs_pool_charge(pool, use, size))
+		return NULL;
+	chunk = chunk_new(pool, use, 0, GFP_KERNEL);
+	if (!chunk) {
+		kxs_pool_uncharge(pool, use, size);
+		return NULL;
+	}
+	chunk->size = size;
+	chunk->paged = true;
+	chunk->origin = chunk;
+	refcount_set(&chunk->refs, 1);
+	return chunk;
+}
+
 struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
 				  struct kxs_chunk *origin, u8 *data, size_t len)
 {
@@ -290,8 +310,9 @@ struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
 	clone->tail = data + len;
 	clone->end = clone->tail;
 	clone->origin = origin;
+	clone->paged = origin->paged;
 	/* The sender pays for these bytes, but only the reader's share can hold it back. */
-	clone->borrowed = use == KXS_MEMORY_INPUT ? len : 0;
+	clone->borrowed = use == KXS_MEMORY_INPUT && !(origin->paged && origin->use == use) ? len : 0;
 	if (clone->borrowed)
 		kxs_account_add(&pool->account, KXS_SHARE_INPUT, len);
 	return clone;
@@ -307,7 +328,7 @@ void kxs_chunk_put(struct kxs_chunk *chunk)
 		chunk_free(chunk);
 	}
 	if (refcount_dec_and_test(&origin->refs) &&
-	    !(has_spares(origin->use) && keep_spare(origin->pool, origin)))
+	    !(has_spares(origin->use) && !origin->paged && keep_spare(origin->pool, origin)))
 		chunk_free(origin);
 }
 

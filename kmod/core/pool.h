@@ -10,6 +10,7 @@
 #define KXS_CHUNK_HEADER	128	/* what a struct kxs_chunk is charged as */
 
 struct kxs_pool;
+struct kxs_region;
 
 /* What memory is for. That decides its share of the allowance, and its counter in sysfs. */
 enum kxs_memory {
@@ -19,12 +20,16 @@ enum kxs_memory {
 	KXS_MEMORY_CONNECTIONS,		/* within what admission has counted by estimate */
 	KXS_MEMORY_ESTIMATE,
 	KXS_MEMORY_WINDOWS,
-	KXS_MEMORY_WINDOW_ESTIMATE,	/* the bridge's */
-};
+	KXS_MEMORY_WINDOW_ESTIMATE,	/* the bridge's, and slices that a peer has been granted */
+	KXS_MEMORY_REGIONS,
+} __packed;
 
 /*
  * A run of bytes in one queue. Bytes never change once written, so a clone
  * can lend them to another queue, and a device can read them, with no copy.
+ *
+ * A paged chunk is the exception. Its bytes lie in a region, where a program can
+ * change them, so it holds nothing but payload of one part, and of any length.
  */
 struct kxs_chunk {
 	struct kxs_chunk *next;
@@ -36,13 +41,20 @@ struct kxs_chunk {
 	refcount_t refs;
 	u32 size;			/* of the memory at @start; 0 for a clone */
 	enum kxs_memory use;
+	bool paged;			/* and so are its clones */
 	int borrowed;			/* a clone's bytes that count as input */
 	u8 *start;			/* allocated apart, so that a device has it alone */
 
 	/* A transport's. They start as zeros, and last while the chunk is a spare. */
 	u64 writer;			/* nobody else's bytes are in it; or 0 */
 	void (*destructor)(struct kxs_chunk *chunk);
-	u64 cb[5];
+	union {
+		u64 cb[5];
+		struct {		/* of a paged one that is no clone */
+			struct kxs_region *region;
+			u32 part_len;	/* of the part at @start; 0 if this is only a piece */
+		};
+	};
 };
 
 /* @gfp is GFP_KERNEL or GFP_ATOMIC, and perhaps __GFP_ZERO. None calls the OOM killer. */
@@ -56,6 +68,8 @@ struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, si
 struct kxs_chunk *kxs_chunk_get(struct kxs_pool *pool, enum kxs_memory use, u32 size, gfp_t gfp);
 struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
 				  struct kxs_chunk *origin, u8 *data, size_t len);
+/* A paged one, charged as @size bytes. The caller says where they are. */
+struct kxs_chunk *kxs_chunk_paged(struct kxs_pool *pool, enum kxs_memory use, u32 size);
 void kxs_chunk_put(struct kxs_chunk *chunk);
 /* Puts a chain of one pool's chunks. A worker does most of a long one. */
 void kxs_chunks_put(struct kxs_chunk *first, struct kxs_chunk *last);

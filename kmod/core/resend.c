@@ -13,12 +13,10 @@
 
 struct kxs_kept_span {
 	struct kxs_chunk *chunk;
-	u16 at;			/* in the chunk */
-	u16 len;
+	u32 at;			/* in the chunk */
+	u32 len;
 	u32 messages;		/* that end in it */
 };
-
-static_assert(KXS_CHUNK_MAX <= U16_MAX);
 
 static struct kxs_kept_span *span_at(const struct kxs_kept *kept, u32 index)
 {
@@ -90,21 +88,56 @@ void kxs_kept_add(struct kxs_session *session, const struct kxs_span *span, u32 
 	session->pipe->tx_kept += span->len;
 }
 
-void kxs_kept_resend(struct kxs_session *session, u32 max_len, struct kxs_span *span)
+/* What is to be sent again next. It takes no reference. */
+void kxs_kept_peek(const struct kxs_session *session, struct kxs_span *span)
 {
-	struct kxs_kept *kept = &session->kept;
+	const struct kxs_kept *kept = &session->kept;
 	const struct kxs_kept_span *next = span_at(kept, kept->resend);
 
-	refcount_inc(&next->chunk->refs);
 	*span = (struct kxs_span){
 		.chunk = next->chunk,
 		.data = next->chunk->start + next->at + kept->resent,
-		.len = min_t(u32, next->len - kept->resent, max_len),
+		.len = next->len - kept->resent,
 	};
-	kept->resent += span->len;
-	if (kept->resent == next->len) {
+}
+
+void kxs_kept_resend(struct kxs_session *session, u32 max_len, struct kxs_span *span)
+{
+	struct kxs_kept *kept = &session->kept;
+
+	kxs_kept_peek(session, span);
+	refcount_inc(&span->chunk->refs);
+	if (span->len > max_len) {
+		span->len = max_len;
+		kept->resent += max_len;
+	} else {
 		kept->resend++;
 		kept->resent = 0;
+	}
+}
+
+struct kxs_chunk *kxs_kept_find_loan(const struct kxs_session *session)
+{
+	const struct kxs_kept *kept = &session->kept;
+	u32 i;
+
+	for (i = kept->first; i != kept->end; i++)
+		if (kxs_chunk_is_overdue(span_at(kept, i)->chunk))
+			return span_at(kept, i)->chunk;
+	return NULL;
+}
+
+void kxs_kept_move(struct kxs_session *session, struct kxs_chunk *loan, struct kxs_chunk *copy)
+{
+	const struct kxs_kept *kept = &session->kept;
+	u32 i;
+
+	for (i = kept->first; i != kept->end; i++) {
+		if (span_at(kept, i)->chunk != loan)
+			continue;
+		span_at(kept, i)->chunk = copy;
+		refcount_inc(&copy->refs);
+		kxs_chunk_put(loan);
 	}
 }
 

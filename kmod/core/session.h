@@ -58,7 +58,10 @@ void kxs_kept_destroy(struct kxs_session *session);
 void kxs_kept_drop(struct kxs_session *session);
 bool kxs_kept_full(const struct kxs_session *session);
 void kxs_kept_add(struct kxs_session *session, const struct kxs_span *span, u32 messages);
+void kxs_kept_peek(const struct kxs_session *session, struct kxs_span *span);
 void kxs_kept_resend(struct kxs_session *session, u32 max_len, struct kxs_span *span);
+struct kxs_chunk *kxs_kept_find_loan(const struct kxs_session *session);
+void kxs_kept_move(struct kxs_session *session, struct kxs_chunk *loan, struct kxs_chunk *copy);
 bool kxs_kept_covers(const struct kxs_session *session, u64 offset);
 void kxs_kept_rewind(struct kxs_session *session, u64 offset);
 

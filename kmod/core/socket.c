@@ -42,6 +42,7 @@ static void socket_init(struct kxs_socket *sock, const struct kxs_pattern *patte
 	timer_setup(&sock->memory_timer, kxs_memory_timer, 0);
 	timer_setup(&sock->session_timer, kxs_session_timer, 0);
 	INIT_WORK(&sock->resume_work, kxs_socket_resume_work);
+	INIT_DELAYED_WORK(&sock->recall_work, kxs_socket_recall_work);
 	kxs_hand_off_init(&sock->hand_off);
 	sock->next_stall_check = jiffies;
 	kref_init(&sock->refs);
@@ -71,6 +72,7 @@ static void socket_free(struct kref *refs)
 
 	if (context)
 		kxs_context_remove(context, sock);
+	cancel_delayed_work_sync(&sock->recall_work);
 	/* With no link left, only a timer can start the work, and neither can start a timer. */
 	timer_delete_sync(&sock->session_timer);
 	timer_delete_sync(&sock->memory_timer);

@@ -5,6 +5,7 @@
  * Lock order:
  *
  *	the file's reader mutex
+ *	arena->mutex		held regions; nothing below but leaves is taken under it
  *	socket->setup		binding, dialling, and the list of endpoints
  *	context->mutex		its sockets, inproc names and bridge requests
  *	the RDMA device list; rdma_cm's handler mutex; ipc.c's mutex
@@ -61,6 +62,7 @@
 /* Apart, since an endpoint's work may wait for a link's. A link's never waits for either. */
 extern struct workqueue_struct *kxs_endpoint_wq, *kxs_link_wq;
 
+struct kxs_arena;
 struct kxs_context;
 struct kxs_fanout;
 struct kxs_pattern;
@@ -94,6 +96,8 @@ struct kxs_sfile_ops {
 	void (*refilter)(struct kxs_socket *sock, bool from_start);
 	/* Nor is what the ring holds from that endpoint wanted. */
 	void (*discard)(struct kxs_socket *sock, u32 endpoint);
+	/* Is a receive under way? */
+	bool (*receiving)(struct kxs_socket *sock);
 	/* Adds the messages that were accepted, but are in no pipe yet. */
 	void (*add_waiting)(struct kxs_socket *sock, struct kxs_traffic *sum);
 };
@@ -116,6 +120,7 @@ struct kxs_socket {
 	const struct kxs_sfile_ops *sfile_ops;
 	void *sfile;
 	struct kxs_pool *pool;
+	struct kxs_arena *arena;	/* its context's, once it has had KXS_ZERO_COPY */
 	wait_queue_head_t wait;
 	struct eventfd_ctx *eventfd;
 	struct kxs_fanout *fanout;
@@ -151,6 +156,7 @@ struct kxs_socket {
 	unsigned int strangers;		/* sealed links that it has not admitted */
 	unsigned int links[KXS_LINK_STATES];
 	struct timer_list memory_timer;
+	struct delayed_work recall_work;
 
 	struct rb_root sessions;	/* those that it accepted, by handle */
 	struct list_head suspended;	/* sessions, by deadline */
@@ -201,6 +207,10 @@ bool kxs_socket_flushed(struct kxs_socket *sock);
 void kxs_socket_count_unread(struct kxs_socket *sock);
 void kxs_socket_tell_intake(struct kxs_socket *sock);
 bool kxs_socket_input_over(struct kxs_socket *sock);
+
+/* recall.c. Call the first when a publisher's lent pages enter the socket. */
+void kxs_socket_watch_loans(struct kxs_socket *sock);
+void kxs_socket_recall_work(struct work_struct *work);
 
 /* settle.c; all but the first need the lock, and the last two may sleep. */
 void kxs_socket_resume_work(struct work_struct *work);

@@ -16,6 +16,7 @@ struct kxs_transport {
 	size_t link_size;	/* of its struct that starts with a struct kxs_link */
 	u32 link_bytes;		/* all that an idle connection holds, by estimate */
 	u32 seal_bytes;		/* and what keys add to that */
+	u32 slice_bytes;	/* or KXS_ZERO_COPY */
 	bool dials_at_once;	/* a try never waits, so a connect returns only after its first */
 	bool in_process;	/* so keys mean nothing to it */
 	bool seals;		/* it honours keys */
@@ -205,6 +206,18 @@ void kxs_link_settle(struct kxs_link *link);
 /* Takes the next output that lies together, within both bounds, if kxs_link_can_take(). */
 void kxs_link_take(struct kxs_link *link, u32 max_len, u32 max_messages, struct kxs_span *span);
 
+/* Shows what it would take, with no bounds and no reference. */
+void kxs_link_peek(const struct kxs_link *link, struct kxs_span *span);
+
+/* Is that in a paged chunk? Only then is @span filled in for certain. */
+static inline bool kxs_link_peek_paged(const struct kxs_link *link, struct kxs_span *span)
+{
+	if (likely(!link->sock->arena))
+		return false;
+	kxs_link_peek(link, span);
+	return span->chunk->paged;
+}
+
 /* It has taken the start of a message, but not its end. */
 bool kxs_link_in_message(const struct kxs_link *link);
 
@@ -228,7 +241,8 @@ static inline bool kxs_worth_keeping(u32 len, u32 size)
  * That is all of it unless memory is short; kick() then tells when to try again.
  * Bad input makes the link leave. If the span has a chunk that is worth keeping, the
  * bytes are not copied; and if that is an input chunk of the socket's own, which must
- * then be in no queue, this cannot fall short.
+ * then be in no queue, this cannot fall short. A paged chunk is never copied, and must
+ * hold nothing but payload.
  */
 void kxs_link_deliver(struct kxs_link *link, struct kxs_span *span);
 

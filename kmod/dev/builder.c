@@ -3,6 +3,7 @@
 #include <linux/sched/signal.h>
 
 #include "dev/builder.h"
+#include "dev/hold.h"
 
 int kxs_builder_start(struct kxs_builder *builder, struct kxs_sfile *sfile,
 		      const struct kxs_send_args *args)
@@ -14,7 +15,10 @@ int kxs_builder_start(struct kxs_builder *builder, struct kxs_sfile *sfile,
 		.pool = sock->pool,
 		.total = (size_t)args->head_len + KXS_PART_SPACE(args->len),
 		.limits = kxs_send_limits(sock),
+		.fans_out = sock->pattern->flags & KXS_PATTERN_FANS_OUT,
 	};
+	if (args->len >= KXS_ZERO_COPY_MIN)
+		builder->arena = kxs_socket_arena(sock);
 	if (likely(!(args->flags & KXS_SEND_CONTINUES)))
 		return 0;
 	kxs_socket_lock(sock);
@@ -39,6 +43,7 @@ bool kxs_builder_fits(const struct kxs_builder *builder)
 static int make_room(struct kxs_builder *builder)
 {
 	struct kxs_queue *queue = &builder->queue;
+	size_t want = builder->region ? 0 : builder->kept_len + builder->total - queue->len;
 
 	if (kxs_queue_room(queue))
 		return 0;
@@ -47,8 +52,7 @@ static int make_room(struct kxs_builder *builder)
 			return -EINTR;
 		cond_resched();
 	}
-	if (!kxs_queue_grow(queue, builder->pool, KXS_MEMORY_OUTPUT,
-			    builder->kept_len + builder->total - queue->len, GFP_KERNEL))
+	if (!kxs_queue_grow(queue, builder->pool, KXS_MEMORY_OUTPUT, want, GFP_KERNEL))
 		return kxs_pool_error(builder->pool);
 	return 0;
 }
@@ -87,6 +91,79 @@ static int copy_in(struct kxs_builder *builder, const u8 __user *from, u32 len, 
 	return 0;
 }
 
+/* A copy in a region can still be fetched, and so spares the receiver its own. */
+static int copy_to_region(struct kxs_builder *builder, const u8 __user *from, u32 len)
+{
+	struct kxs_region *region = kxs_region_get(builder->arena, len, builder->pool->node, false);
+	u32 at, piece;
+
+	if (!region)
+		return 0;
+	region->writer = 0;
+	builder->region = region;
+	for (at = 0; at < len; at += piece) {
+		piece = min_t(u32, len - at, SZ_1M);
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		if (copy_from_user(region->base + at, from + at, piece))
+			return -EFAULT;
+		kxs_count(KXS_COUNT_COPIED_BYTES, piece);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* Puts the last part in a region, if there is one to be had. */
+static noinline int find_region(struct kxs_builder *builder, const struct kxs_send_args *args)
+{
+	if (builder->region)
+		return 0;
+	if (args->flags & KXS_SEND_REGION) {
+		builder->region = builder->arena ? kxs_region_find(builder->arena, args->data) : NULL;
+		return builder->region && args->len <= kxs_region_size(builder->region) ? 0 : -EINVAL;
+	}
+	if (args->flags & KXS_SEND_LEND)
+		builder->region = kxs_region_pin(builder->arena, args);
+	if (!builder->region)
+		return copy_to_region(builder, u64_to_user_ptr(args->data), args->len);
+	builder->region->published = builder->fans_out;
+	atomic_add(builder->fans_out, &builder->arena->published);
+	return 0;
+}
+
+/* Only a pattern that fans out reads payload: it finds the topic in the first chunk's room. */
+static void show_topic(struct kxs_builder *builder)
+{
+	struct kxs_queue *queue = &builder->queue;
+
+	if (!builder->fans_out || queue->len != KXS_PART_HEADER)
+		return;
+	memcpy(queue->last->tail, kxs_region_data(builder->region), KXS_TOPIC_MAX);
+	kxs_count(KXS_COUNT_COPIED_BYTES, KXS_TOPIC_MAX);
+}
+
+/* The part's odd bytes go in an ordinary chunk, where there is room for its padding. */
+static noinline int add_region(struct kxs_builder *builder, u32 len)
+{
+	struct kxs_queue *queue = &builder->queue;
+	struct kxs_chunk *chunk;
+	int err;
+
+	chunk = kxs_region_chunk(builder->region, builder->pool, KXS_MEMORY_OUTPUT, len);
+	if (!chunk)
+		return kxs_pool_error(builder->pool);
+	show_topic(builder);
+	kxs_queue_add(queue, chunk);
+	if (IS_ALIGNED(len, 4))
+		return 0;
+	err = make_room(builder);
+	if (!err) {
+		memcpy(queue->last->tail, chunk->tail, len % 4);
+		kxs_queue_commit(queue, len % 4);
+	}
+	return err;
+}
+
 int kxs_build(struct kxs_builder *builder, const struct kxs_send_args *args)
 {
 	u32 more = args->flags & KXS_SEND_MORE ? KXS_PART_MORE : 0;
@@ -105,12 +182,17 @@ int kxs_build(struct kxs_builder *builder, const struct kxs_send_args *args)
 		return -EMSGSIZE;
 	cursor->bytes += args->len;
 	cursor->parts++;
-	err = make_room(builder);
+	if (unlikely(builder->arena || (args->flags & KXS_SEND_REGION)))
+		err = find_region(builder, args);
+	err = err ?: make_room(builder);
 	if (err)
 		return err;
 	*(__le32 *)queue->last->tail = cpu_to_le32(args->len | more);
 	kxs_queue_commit(queue, KXS_PART_HEADER);
-	err = copy_in(builder, u64_to_user_ptr(args->data), args->len, false);
+	if (unlikely(builder->region))
+		err = add_region(builder, args->len);
+	else
+		err = copy_in(builder, u64_to_user_ptr(args->data), args->len, false);
 	if (!err && padding) {
 		/* A chunk's room is a multiple of four, so this fits. */
 		memset(queue->last->tail, 0, padding);
@@ -135,6 +217,23 @@ void kxs_builder_keep(struct kxs_builder *builder, struct kxs_sfile *sfile)
 	kxs_socket_unlock(sfile->sock);
 }
 
+void kxs_builder_finish(struct kxs_builder *builder, struct kxs_socket *sock,
+			struct kxs_send_args *args, bool succeeded)
+{
+	struct kxs_region *region = builder->region;
+
+	kxs_queue_purge(&builder->queue);
+	if (likely(!region))
+		return;
+	if (succeeded && region->lent) {
+		args->cookie = 0;
+		kxs_region_lend(region);
+		if (region->published)
+			kxs_socket_watch_loans(sock);
+	}
+	kxs_region_put(region);
+}
+
 /* Kept parts cannot be given back so that another sender can finish, so they get only a little. */
 static bool may_keep(const struct kxs_builder *builder)
 {
@@ -143,7 +242,7 @@ static bool may_keep(const struct kxs_builder *builder)
 	return kxs_account_output(account) + builder->total <= kxs_account_allowance(account) / 8;
 }
 
-int kxs_keep_parts(struct kxs_sfile *sfile, const struct kxs_send_args *args)
+int kxs_keep_parts(struct kxs_sfile *sfile, struct kxs_send_args *args)
 {
 	struct kxs_builder builder;
 	int err;
@@ -160,7 +259,7 @@ int kxs_keep_parts(struct kxs_sfile *sfile, const struct kxs_send_args *args)
 	if (err)
 		kxs_builder_rewind(&builder);
 	kxs_builder_keep(&builder, sfile);
-	kxs_queue_purge(&builder.queue);
+	kxs_builder_finish(&builder, sfile->sock, args, !err);
 	return err;
 }
 

@@ -13,6 +13,9 @@ struct kxs_builder {
 	struct kxs_stream_limits limits;
 	size_t kept_len;		/* what earlier calls brought */
 	struct kxs_cursor kept_cursor;
+	struct kxs_arena *arena;	/* if the last part may go in a region */
+	struct kxs_region *region;	/* that it is in */
+	bool fans_out;
 };
 
 /* With KXS_SEND_CONTINUES it takes the socket's kept parts, and fails if there are none. */
@@ -25,8 +28,12 @@ void kxs_builder_rewind(struct kxs_builder *builder);
 /* Makes what it holds the socket's kept parts. */
 void kxs_builder_keep(struct kxs_builder *builder, struct kxs_sfile *sfile);
 
+/* Frees what is left. If the call has @succeeded and keeps lent pages, clears the cookie. */
+void kxs_builder_finish(struct kxs_builder *builder, struct kxs_socket *sock,
+			struct kxs_send_args *args, bool succeeded);
+
 /* KXS_SEND_MORE */
-int kxs_keep_parts(struct kxs_sfile *sfile, const struct kxs_send_args *args);
+int kxs_keep_parts(struct kxs_sfile *sfile, struct kxs_send_args *args);
 void kxs_forget_parts(struct kxs_sfile *sfile);
 
 #endif

@@ -10,7 +10,7 @@
 #include "core/context.h"
 #include "core/endpoint.h"
 #include "core/event.h"
-#include "dev/dev.h"
+#include "dev/hold.h"
 #include "inspect/inspect.h"
 
 /* But for the list of keys, no option is longer than a subscription. */
@@ -45,6 +45,9 @@ union args {
 	struct kxs_attach_args attach;
 	struct kxs_candidate candidate;
 	struct kxs_verdict_args verdict;
+	struct kxs_alloc_args alloc;
+	struct kxs_release_args release;
+	struct kxs_reclaim_args reclaim;
 };
 
 struct call {
@@ -145,6 +148,13 @@ static u32 longest_value(u32 name)
 	return name == KXS_ALLOW_KEYS ? KXS_KEYS_MAX * KXS_KEY_BYTES : OPTION_MAX;
 }
 
+static void show_zero_copy(struct kxs_sfile *sfile)
+{
+	kxs_socket_lock(sfile->sock);
+	kxs_sfile_set_state(sfile, KXS_STATE_ZERO_COPY, sfile->sock->options.endpoint.zero_copy);
+	kxs_socket_unlock(sfile->sock);
+}
+
 static int set_option(struct call *call)
 {
 	const struct kxs_option_args *args = &call->args.option;
@@ -166,6 +176,8 @@ static int set_option(struct call *call)
 	else
 		err = kxs_option_set(call->sock, args->name, value, args->len);
 	kfree_sensitive(value);
+	if (!err && args->name == KXS_ZERO_COPY)
+		show_zero_copy(call->sfile);
 	return err;
 }
 
@@ -188,7 +200,11 @@ static int read_option(struct call *call)
 
 static int terminate(struct call *call)
 {
-	return kxs_context_terminate(call->context);
+	int err = kxs_context_terminate(call->context);
+
+	if (!err)
+		kxs_regions_close(call->context, false);
+	return err;
 }
 
 static int stop(struct call *call)
@@ -363,6 +379,41 @@ static int drop_peer(struct call *call)
 	return on_peer(call, kxs_admission_drop);
 }
 
+static int alloc_region(struct call *call)
+{
+	struct kxs_alloc_args *args = &call->args.alloc;
+	int err = kxs_region_alloc(call->sock, args);
+
+	if (err || !args_out(call))
+		return err;
+	kxs_region_release(call->sock->arena, args->hold.region);
+	return -EFAULT;
+}
+
+/* A child has the context's fd, but none of its regions. */
+static struct kxs_arena *own_arena(const struct call *call)
+{
+	struct kxs_arena *arena = kxs_context_arena(call->context);
+
+	return arena && arena->mm == current->mm ? arena : NULL;
+}
+
+static int release_hold(struct call *call)
+{
+	struct kxs_arena *arena = own_arena(call);
+
+	if (!arena || call->args.release.reserved)
+		return -EINVAL;
+	return kxs_region_release(arena, call->args.release.region);
+}
+
+static int reclaim(struct call *call)
+{
+	struct kxs_arena *arena = own_arena(call);
+
+	return arena ? kxs_arena_reclaim(arena, &call->args.reclaim) ?: args_out(call) : -EINVAL;
+}
+
 enum role {
 	FRESH = BIT(0),
 	CONTEXT = BIT(1),
@@ -404,6 +455,8 @@ static const struct command commands[] = {
 				    KXS_ATTACH_ARGS_SIZE_1 },
 	[NR(CANDIDATE)]		= { take_candidate, CONTEXT, 0, SIZE(candidate) },
 	[NR(VERDICT)]		= { give_verdict, CONTEXT, KXS_PEER_ACCEPT, SIZE(verdict) },
+	[NR(RELEASE)]		= { release_hold, CONTEXT, 0, SIZE(release) },
+	[NR(RECLAIM)]		= { reclaim, CONTEXT, 0, SIZE(reclaim) },
 	[NR(CLOSE)]		= { close_socket, SOCKET },
 	[NR(GETOPT)]		= { read_option, SOCKET, 0, SIZE(option) },
 	[NR(BIND)]		= { bind_endpoint, SOCKET, EP_FLAGS, SIZE(endpoint),
@@ -416,6 +469,7 @@ static const struct command commands[] = {
 	[NR(DECIDE)]		= { decide, SOCKET, KXS_PEER_ACCEPT, SIZE(peer) },
 	[NR(DROP)]		= { drop_peer, SOCKET, 0, SIZE(peer) },
 	[NR(WATCH)]		= { watch, SOCKET },
+	[NR(ALLOC)]		= { alloc_region, SOCKET, 0, SIZE(alloc) },
 };
 
 static int run(const struct command *command, struct call *call)

@@ -8,7 +8,7 @@
 
 #include "core/bridge.h"
 #include "core/context.h"
-#include "dev/dev.h"
+#include "dev/hold.h"
 #include "inspect/inspect.h"
 
 static int device_open(struct inode *inode, struct file *file)
@@ -28,8 +28,10 @@ static int device_release(struct inode *inode, struct file *file)
 
 	if (state->sfile)
 		kxs_sfile_free(state->sfile);
-	if (state->context)
+	if (state->context) {
+		kxs_regions_close(state->context, true);
 		kxs_context_release(state->context);
+	}
 	kfree(state);
 	return 0;
 }

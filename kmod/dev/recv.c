@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* KXS_IOC_RECV: refills the ring, or copies one part straight from its pipe. */
 
-#include "dev/dev.h"
+#include "dev/hold.h"
 
-#define RECV_FLAGS	(KXS_IO_DONTWAIT | KXS_RECV_WHOLE)
+#define RECV_FLAGS	(KXS_IO_DONTWAIT | KXS_RECV_WHOLE | KXS_RECV_REGION)
 
 /* From find_message(): the program must look in the ring first. */
 #define IN_RING		1
@@ -136,6 +136,44 @@ static int results_out(struct kxs_recv_args __user *user_args, const struct kxs_
 			    KXS_RECV_ARGS_SIZE_1 - start) ? -EFAULT : 0;
 }
 
+/* The region that has the whole part at @reader, if the program may hold it. */
+static struct kxs_region *whole_region(struct kxs_socket *sock, struct kxs_reader reader, u32 len)
+{
+	u32 even = round_down(len, 4);
+	const struct kxs_chunk *origin;
+	const u8 *data;
+
+	if (kxs_reader_next(&reader, even, &data) != even || !reader.chunk->paged)
+		return NULL;
+	origin = reader.chunk->origin;
+	if (data != origin->start || origin->part_len != len ||
+	    origin->region->arena != kxs_socket_arena(sock))
+		return NULL;
+	/* The odd bytes came in the stream. Only a region that was fetched lacks them. */
+	if (even < len && origin->use == KXS_MEMORY_INPUT) {
+		kxs_reader_next(&reader, len - even, &data);
+		memcpy(origin->start + even, data, len - even);
+	}
+	return origin->region;
+}
+
+/* Returns -EAGAIN if the part has to be copied. */
+static noinline int hand_over(struct kxs_socket *sock, const struct kxs_reader *reader,
+			      struct kxs_recv_args *args, struct kxs_recv_args __user *user_args)
+{
+	struct kxs_region *region = whole_region(sock, *reader, args->part_len);
+	struct kxs_hold hold;
+
+	if (!region || args->len < sizeof(hold) || kxs_region_hold(region, &hold))
+		return -EAGAIN;
+	args->result |= KXS_RESULT_REGION;
+	if (!copy_to_user(u64_to_user_ptr(args->data), &hold, sizeof(hold)) &&
+	    !results_out(user_args, args))
+		return 0;
+	kxs_region_release(region->arena, hold.region);
+	return -EFAULT;
+}
+
 static int receive_part(struct kxs_sfile *sfile, struct kxs_reader *reader,
 			struct kxs_recv_args *args, struct kxs_recv_args __user *user_args)
 {
@@ -152,6 +190,14 @@ static int receive_part(struct kxs_sfile *sfile, struct kxs_reader *reader,
 	args->peer = sfile->reading_peer;
 	args->result = (header & KXS_PART_MORE ? KXS_RESULT_MORE : 0) |
 		       (sfile->reading_unmatched ? KXS_RESULT_UNMATCHED : 0);
+	if (unlikely(args->flags & KXS_RECV_REGION) && args->part_len >= KXS_ZERO_COPY_MIN) {
+		int err = hand_over(sfile->sock, reader, args, user_args);
+
+		if (!err)
+			consume_part(sfile, header);
+		if (err != -EAGAIN)
+			return err;
+	}
 	if (results_out(user_args, args))
 		return -EFAULT;
 	if ((args->flags & KXS_RECV_WHOLE) && args->part_len > args->len)

@@ -6,7 +6,8 @@
 #include "dev/builder.h"
 
 #define SEND_FLAGS	(KXS_IO_DONTWAIT | KXS_SEND_PROBE | KXS_SEND_PROMISED | KXS_SEND_FIRST | \
-			 KXS_SEND_MORE | KXS_SEND_CONTINUES)
+			 KXS_SEND_MORE | KXS_SEND_CONTINUES | BY_REFERENCE)
+#define BY_REFERENCE	(KXS_SEND_REGION | KXS_SEND_LEND)
 
 /* A message of one part up to this long waits on the stack, and needs no chunk of its own. */
 #define SHORT_BYTES	252
@@ -161,8 +162,7 @@ static int build_when_it_fits(struct kxs_socket *sock, struct kxs_builder *build
 	return err;
 }
 
-static int send_any(struct kxs_sfile *sfile, const struct kxs_send_args *args,
-		    struct kxs_wait *wait)
+static int send_any(struct kxs_sfile *sfile, struct kxs_send_args *args, struct kxs_wait *wait)
 {
 	bool promised = args->flags & KXS_SEND_PROMISED;
 	struct kxs_builder builder;
@@ -184,11 +184,11 @@ static int send_any(struct kxs_sfile *sfile, const struct kxs_send_args *args,
 		kxs_builder_rewind(&builder);
 		kxs_builder_keep(&builder, sfile);
 	}
-	kxs_queue_purge(&builder.queue);
+	kxs_builder_finish(&builder, sfile->sock, args, !err);
 	return err;
 }
 
-static __always_inline int send(struct kxs_sfile *sfile, const struct kxs_send_args *args,
+static __always_inline int send(struct kxs_sfile *sfile, struct kxs_send_args *args,
 				struct kxs_wait *wait)
 {
 	if (args->flags & KXS_SEND_PROBE)
@@ -200,7 +200,7 @@ static __always_inline int send(struct kxs_sfile *sfile, const struct kxs_send_a
 }
 
 /* ZeroMQ's programs know no ENOBUFS. To them a lack of memory is a full queue. */
-static noinline int send_when_short(struct kxs_sfile *sfile, const struct kxs_send_args *args,
+static noinline int send_when_short(struct kxs_sfile *sfile, struct kxs_send_args *args,
 				    struct kxs_wait *wait)
 {
 	struct kxs_socket *sock = sfile->sock;
@@ -227,6 +227,14 @@ static noinline int send_when_short(struct kxs_sfile *sfile, const struct kxs_se
 	return err;
 }
 
+static bool reference_is_valid(const struct kxs_send_args *args)
+{
+	u32 flags = args->flags & BY_REFERENCE;
+
+	return flags != BY_REFERENCE && args->len >= KXS_ZERO_COPY_MIN &&
+	       !!args->cookie == (flags == KXS_SEND_LEND);
+}
+
 long kxs_send_ioctl(struct kxs_sfile *sfile, struct kxs_send_args __user *user_args)
 {
 	struct kxs_socket *sock = sfile->sock;
@@ -242,14 +250,22 @@ long kxs_send_ioctl(struct kxs_sfile *sfile, struct kxs_send_args __user *user_a
 		return -EINVAL;
 	if (args.len > kxs_send_limits(sock).message_bytes)
 		return -EMSGSIZE;
+	if (unlikely((args.flags & BY_REFERENCE) || args.cookie) && !reference_is_valid(&args))
+		return -EINVAL;
 	if (unlikely(READ_ONCE(sfile->kept.queue.len)) && !(args.flags & KXS_SEND_CONTINUES))
 		kxs_forget_parts(sfile);
-	if (unlikely(args.flags & KXS_SEND_MORE))
-		return kxs_keep_parts(sfile, &args);
-	wait.timeout_ms = args.flags & KXS_IO_DONTWAIT ? 0 : READ_ONCE(sock->options.sndtimeo);
-	wait.deadline = args.deadline_ns;
-	err = send(sfile, &args, &wait);
-	if (unlikely(err == -ENOBUFS) && READ_ONCE(sock->options.zeromq))
-		err = send_when_short(sfile, &args, &wait);
+	if (unlikely(args.flags & KXS_SEND_MORE)) {
+		err = kxs_keep_parts(sfile, &args);
+	} else {
+		wait.timeout_ms = args.flags & KXS_IO_DONTWAIT ? 0 :
+				  READ_ONCE(sock->options.sndtimeo);
+		wait.deadline = args.deadline_ns;
+		err = send(sfile, &args, &wait);
+		if (unlikely(err == -ENOBUFS) && READ_ONCE(sock->options.zeromq))
+			err = send_when_short(sfile, &args, &wait);
+	}
+	if (unlikely(args.flags & KXS_SEND_LEND) && !args.cookie &&
+	    clear_user(&user_args->cookie, sizeof(args.cookie)))
+		return -EFAULT;
 	return kxs_wait_result(&wait, err, user_args, args.size);
 }

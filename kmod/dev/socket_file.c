@@ -11,12 +11,18 @@
 
 static_assert(sizeof(struct kxs_control) <= PAGE_SIZE);
 
+static bool is_receiving(struct kxs_socket *sock)
+{
+	return mutex_is_locked(&((struct kxs_sfile *)sock->sfile)->reader);
+}
+
 static const struct kxs_sfile_ops sfile_ops = {
 	.output		= kxs_ring_output,
 	.input		= kxs_ring_input,
 	.retire		= kxs_ring_retire,
 	.refilter	= kxs_ring_refilter,
 	.discard	= kxs_ring_discard,
+	.receiving	= is_receiving,
 	.add_waiting	= kxs_ring_add_waiting,
 };
 

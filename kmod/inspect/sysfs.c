@@ -59,6 +59,8 @@ static struct attribute *kxs_sysfs_attrs[] = {
 	COUNTER(connection_bytes, KXS_COUNT_CONNECTION_BYTES),
 	COUNTER(socket_bytes, KXS_COUNT_SOCKET_BYTES),
 	COUNTER(estimated_bytes, KXS_COUNT_ESTIMATED_BYTES),
+	COUNTER(region_bytes, KXS_COUNT_REGION_BYTES),
+	COUNTER(lent_bytes, KXS_COUNT_LENT_BYTES),
 	COUNTER(connects, KXS_COUNT_CONNECTS),
 	COUNTER(refusals_sent, KXS_COUNT_REFUSALS_SENT),
 	COUNTER(refusals_received, KXS_COUNT_REFUSALS_RECEIVED),
@@ -66,6 +68,9 @@ static struct attribute *kxs_sysfs_attrs[] = {
 	COUNTER(in_doubt, KXS_COUNT_IN_DOUBT),
 	COUNTER(credit_stalls, KXS_COUNT_CREDIT_STALLS),
 	COUNTER(copied_bytes, KXS_COUNT_COPIED_BYTES),
+	COUNTER(fetched_bytes, KXS_COUNT_FETCHED_BYTES),
+	COUNTER(pins, KXS_COUNT_PINS),
+	COUNTER(pins_refused, KXS_COUNT_PINS_REFUSED),
 	COUNTER(doorbells, KXS_COUNT_DOORBELLS),
 	COUNTER(dma_mappings, KXS_COUNT_DMA_MAPPINGS),
 	NULL

@@ -30,11 +30,22 @@ static void publish(struct kxs_pump_end *end)
 }
 
 /* A receiver must not be able to pin memory that is charged to somebody else. */
+static bool may_keep(const struct kxs_pump *pump, const struct kxs_chunk *chunk)
+{
+	return unlikely(chunk->paged) ? pump->shares_regions : pump->shares;
+}
+
+/* Only a paged chunk is longer than this, and a copy is made in pieces. */
+static u32 longest_span(const struct kxs_pump *pump)
+{
+	return pump->shares_regions ? U32_MAX : KXS_CHUNK_MAX;
+}
+
 static void deliver(const struct kxs_pump *pump, struct kxs_pump_end *to, struct kxs_span *span)
 {
 	struct kxs_chunk *chunk = span->chunk;
 
-	if (!pump->shares && chunk->pool != to->link->sock->pool)
+	if (!may_keep(pump, chunk) && chunk->pool != to->link->sock->pool)
 		span->chunk = NULL;
 	kxs_link_deliver(to->link, span);
 	span->chunk = chunk;
@@ -81,7 +92,7 @@ static bool move_locked(struct kxs_pump *pump, struct kxs_pump_end *from, struct
 
 	if (span->len || !to->room)
 		return false;
-	kxs_link_take(from->link, KXS_CHUNK_MAX, to->room, span);
+	kxs_link_take(from->link, longest_span(pump), to->room, span);
 	deliver(pump, to, span);
 	publish(from);
 	if (span->len)
@@ -170,10 +181,10 @@ static bool move(struct kxs_pump *pump, struct kxs_pump_end *from, int *cost)
 		if (!span->len && room && READ_ONCE(from->has_output)) {
 			kxs_socket_lock(from->link->sock);
 			if (has_output(from))
-				kxs_link_take(from->link, KXS_CHUNK_MAX, room, span);
+				kxs_link_take(from->link, longest_span(pump), room, span);
 			WRITE_ONCE(from->has_output, has_output(from));
 			*cost += kxs_socket_unlock_counting(from->link->sock);
-			if (!pump->shares)
+			if (span->len && !may_keep(pump, span->chunk))
 				copy_for(to, span, cost);
 		}
 		if (!span->len)
@@ -256,6 +267,8 @@ void kxs_pump_init(struct kxs_pump *pump, struct kxs_link *first, struct kxs_lin
 	irq_poll_init(&pump->poller, KXS_POLL_WEIGHT, pump_poll);
 	spin_lock_init(&pump->poll_lock);
 	pump->shares = uid_eq(a->uid, b->uid) && a->memcg == b->memcg;
+	pump->shares_regions = pump->shares && first->sock->context == second->sock->context &&
+			       first->ep->options.zero_copy && second->ep->options.zero_copy;
 	pump->follow = follow;
 	pump->ends[0].link = first;
 	pump->ends[1].link = second;

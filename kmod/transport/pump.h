@@ -30,6 +30,7 @@ struct kxs_pump {
 	int kicked;			/* since the poller last began to look */
 	u8 first;
 	bool shares;			/* both sockets charge one user and one cgroup */
+	bool shares_regions;		/* and have KXS_ZERO_COPY, in one context */
 	atomic_t changed;
 	/* The poller calls this after a change, with poll_lock alone. */
 	void (*follow)(struct kxs_pump *pump);

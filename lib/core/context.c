@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/base/cancel_state.h"
+#include "arena.h"
 #include "core.h"
 #include "handle.h"
 
@@ -30,6 +31,7 @@ static void *new_context(void)
 
 	context->fd = fd;
 	context->features = kxs_device_features(fd);
+	pthread_mutex_init(&context->arena_lock, NULL);
 	bridge_init(&context->bridge, fd, context->features);
 	kxs_handle_publish(context, KXS_MAGIC_CONTEXT);
 	return context;
@@ -60,6 +62,7 @@ static void free_context(struct kxs_context *context)
 {
 	int state = cancel_disable();
 
+	kxs_arena_stop(context);
 	bridge_stop(&context->bridge);
 	if (context->free_api_data)
 		context->free_api_data(context->api_data);

@@ -61,6 +61,11 @@ int kxs_send(void *socket, const void *data, size_t len, int flags);
 int kxs_recv(void *socket, void *data, size_t room, int flags);
 int kxs_send_msg(void *socket, struct kxs_msg *msg, int flags);
 int kxs_recv_msg(void *socket, struct kxs_msg *msg, int flags);
+/* As kxs_send_msg() for a valid message, which keeps its content. */
+int kxs_send_shared(void *socket, struct kxs_msg *msg, int flags);
+
+/* A front end's kxs_msg_alloc(). */
+int kxs_msg_init_for(void *socket, struct kxs_msg *msg, size_t size);
 
 static inline bool kxs_socket_has_more(const struct kxs_socket *socket)
 {

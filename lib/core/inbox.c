@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <sys/param.h>
 
+#include "arena.h"
 #include "core.h"
 #include "inbox.h"
 #include "ring.h"
@@ -47,8 +48,18 @@ bool kxs_inbox_in_ring(struct kxs_socket *socket)
 
 #define NOTHING_YET UINT32_MAX
 
+/* KXS_IOC_RECV has answered into the bounce buffer. */
+static void hold_whole(struct kxs_socket *socket)
+{
+	struct kxs_receiver *rx = &socket->rx;
+
+	rx->holding = rx->held.part_len <= rx->held.len || (rx->held.result & KXS_RESULT_REGION);
+	if (rx->held.result & KXS_RESULT_REGION)
+		kxs_arena_adopt(socket->context->arena, &rx->bounce, rx->held.part_len);
+}
+
 struct receipt {
-	struct kxs_receiver *rx;
+	struct kxs_socket *socket;
 	const struct kxs_recv_args *args;
 };
 
@@ -57,13 +68,13 @@ static void keep_part(void *data)
 {
 	const struct receipt *receipt = data;
 	struct kxs_recv_args args = *receipt->args;
-	struct kxs_receiver *rx = receipt->rx;
+	struct kxs_receiver *rx = &receipt->socket->rx;
 	void *room;
 
 	if (args.part_len == NOTHING_YET)
 		return;
 	if (args.flags & KXS_RECV_WHOLE) {
-		rx->holding = args.part_len <= args.len;
+		hold_whole(receipt->socket);
 		return;
 	}
 	args.part_len = MIN(args.part_len, args.len);
@@ -77,7 +88,7 @@ static void keep_part(void *data)
 
 static int ask_and_wait(struct kxs_socket *socket, struct kxs_recv_args *args)
 {
-	struct receipt receipt = { &socket->rx, args };
+	struct receipt receipt = { socket, args };
 	int result;
 
 	pthread_cleanup_push(keep_part, &receipt);
@@ -107,15 +118,22 @@ int kxs_inbox_ask(struct kxs_socket *socket, void *data, size_t len, uint32_t fl
 int kxs_inbox_fetch(struct kxs_socket *socket, uint32_t flags)
 {
 	struct kxs_receiver *rx = &socket->rx;
+	size_t room = KXS_BOUNCE_SIZE;
 
-	for (size_t room = KXS_BOUNCE_SIZE; !rx->holding; room = rx->held.part_len) {
+	flags |= KXS_RECV_WHOLE | (load_acquire(&socket->context->arena) ? KXS_RECV_REGION : 0);
+	while (!rx->holding) {
 		void *data = kxs_msg_renew(&rx->bounce, room);
 
-		if (!data || kxs_inbox_ask(socket, data, room, flags | KXS_RECV_WHOLE, &rx->held))
+		if (!data || kxs_inbox_ask(socket, data, room, flags, &rx->held))
 			return -1;
 		if (rx->held.result & KXS_RESULT_RING)
 			break;
-		rx->holding = rx->held.part_len <= room;
+		hold_whole(socket);
+		if (rx->held.part_len >= KXS_ZERO_COPY_MIN && !(flags & KXS_RECV_REGION) &&
+		    kxs_has_zero_copy(socket) && kxs_arena_need(socket->context))
+			flags |= KXS_RECV_REGION;
+		else
+			room = rx->held.part_len;
 	}
 	return 0;
 }
@@ -130,6 +148,8 @@ static int filter_held(struct kxs_socket *socket)
 		return 0;
 
 	rx->holding = false;
+	if (rx->held.result & KXS_RESULT_REGION)
+		kxs_msg_clear(&rx->bounce);
 	while (rx->held.result & KXS_RESULT_MORE)
 		if (kxs_inbox_ask(socket, NULL, 0, KXS_IO_DONTWAIT, &rx->held))
 			return -1;

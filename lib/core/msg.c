@@ -42,18 +42,22 @@ static bool is_shared(const struct kxs_block *block)
 	return load_acquire(&block->references) > 1;
 }
 
-void kxs_msg_clear(struct kxs_msg *msg)
+void kxs_block_put(struct kxs_block *block)
 {
-	struct kxs_block *block = msg->kind == KXS_MSG_BLOCK ? msg->block : NULL;
-
-	set_inline(msg, 0);
-	if (!block)
-		return;
 	if (is_shared(block) && __atomic_sub_fetch(&block->references, 1, __ATOMIC_ACQ_REL))
 		return;
 	if (block->release)
 		block->release(block->data, block->hint);
 	free(block);
+}
+
+void kxs_msg_clear(struct kxs_msg *msg)
+{
+	struct kxs_block *block = msg->kind == KXS_MSG_BLOCK ? msg->block : NULL;
+
+	set_inline(msg, 0);
+	if (block)
+		kxs_block_put(block);
 }
 
 /* A loop that receives into one message allocates nothing, yet keeps no oversized block. */
@@ -145,7 +149,7 @@ static int assign(struct kxs_msg *to, struct kxs_msg *from, bool share)
 	if (!share)
 		set_inline(from, 0);
 	else if (from->kind == KXS_MSG_BLOCK)
-		__atomic_add_fetch(&from->block->references, 1, __ATOMIC_RELAXED);
+		kxs_block_get(from->block);
 	return 0;
 }
 

@@ -30,6 +30,14 @@ struct kxs_block {
 	unsigned char bytes[] __attribute__((aligned(__alignof__(max_align_t))));
 };
 
+static inline struct kxs_block *kxs_block_get(struct kxs_block *block)
+{
+	__atomic_add_fetch(&block->references, 1, __ATOMIC_RELAXED);
+	return block;
+}
+
+void kxs_block_put(struct kxs_block *block);
+
 /* Packed, because a program's message may lie at any address. */
 struct kxs_msg {
 	union {

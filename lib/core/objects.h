@@ -25,6 +25,8 @@ struct kxs_context {
 	int fd;
 	uint32_t features;		/* the module's */
 	struct bridge_context bridge;
+	struct kxs_arena *arena;	/* NULL until a part passes by reference */
+	pthread_mutex_t arena_lock;	/* while it starts */
 	void *api_data;			/* the front end's own */
 	void (*free_api_data)(void *data);	/* or NULL */
 };

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "arena.h"
 #include "core.h"
 #include "handle.h"
 #include "ring.h"
@@ -12,6 +13,12 @@
 #define GATHER_MIN	256
 #define GATHER_KEPT	65536	/* a larger buffer is freed after its message */
 #define GATHER_PART_MAX	8192	/* copying a longer one costs more than a system call */
+
+struct part {
+	const void *data;
+	size_t len;
+	struct kxs_block *block;	/* if it is to pass by reference */
+};
 
 static void gather_reset(struct kxs_gather *gather)
 {
@@ -72,15 +79,43 @@ static struct kxs_send_args send_args(const struct kxs_gather *gather, const voi
 	};
 }
 
-static int add_part(struct kxs_socket *socket, const void *data, size_t len)
+typedef int (submit_fn)(struct kxs_socket *socket, struct kxs_send_args *args);
+
+static OUT_OF_LINE int submit_reference(struct kxs_socket *socket, struct kxs_block *block,
+					submit_fn *submit, struct kxs_send_args *args)
+{
+	int result;
+
+	kxs_arena_refer(socket, block, args);
+	pthread_cleanup_push(kxs_arena_settle, args);
+	result = submit(socket, args);
+	pthread_cleanup_pop(true);
+	return result;
+}
+
+static int submit_part(struct kxs_socket *socket, const struct part *part, uint32_t flags,
+		       submit_fn *submit)
+{
+	struct kxs_send_args args = send_args(&socket->tx.gather, part->data, part->len, flags);
+
+	return unlikely(part->block) ? submit_reference(socket, part->block, submit, &args) :
+				       submit(socket, &args);
+}
+
+static int submit_once(struct kxs_socket *socket, struct kxs_send_args *args)
+{
+	return kxs_ioctl(socket->fd, KXS_IOC_SEND, args);
+}
+
+static int add_part(struct kxs_socket *socket, const struct part *part)
 {
 	struct kxs_gather *gather = &socket->tx.gather;
-	struct kxs_send_args args;
+	const void *data = part->data;
+	size_t len = part->len;
 
 	if (len <= GATHER_PART_MAX || !(socket->context->features & KXS_FEATURE_KEPT_PARTS))
 		return gather_part(gather, data, len);
-	args = send_args(gather, data, len, KXS_SEND_MORE);
-	if (kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
+	if (submit_part(socket, part, KXS_SEND_MORE, submit_once))
 		return errno == ENOBUFS || errno == ENOMEM ? gather_part(gather, data, len) : -1;
 	gather->kept = true;
 	gather->len = 0;
@@ -102,24 +137,30 @@ static void drop_message(struct kxs_socket *socket)
 	errno = error;
 }
 
-static int send_by_ioctl(struct kxs_socket *socket, const void *data, size_t len, uint32_t flags)
+static int submit_or_wait(struct kxs_socket *socket, struct kxs_send_args *args)
 {
-	struct kxs_send_args args = send_args(&socket->tx.gather, data, len,
-					      flags | KXS_IO_DONTWAIT);
+	uint32_t flags = args->flags;
 
+	args->flags |= KXS_IO_DONTWAIT;
 	/* This is the one call that may lower the grant. */
 	socket->tx.count_limit = socket->tx.count;
-	if (!kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
+	if (!submit_once(socket, args))
 		return 0;
-	if (kxs_hint_cleared(socket) && !kxs_ioctl(socket->fd, KXS_IOC_SEND, &args))
+	if (kxs_hint_cleared(socket) && !submit_once(socket, args))
 		return 0;
 	if ((errno != EAGAIN && errno != ENOBUFS) || (flags & KXS_IO_DONTWAIT))
 		return -1;
-	args.flags &= ~KXS_IO_DONTWAIT;
+	args->flags = flags;
 	/* Cancelled after sending its last part, a message would leave its others gathered. */
 	if (socket->tx.gather.parts)
-		return kxs_ioctl(socket->fd, KXS_IOC_SEND, &args);
-	return kxs_ioctl_blocking(socket->fd, KXS_IOC_SEND, &args);
+		return submit_once(socket, args);
+	return kxs_ioctl_blocking(socket->fd, KXS_IOC_SEND, args);
+}
+
+static int probe(struct kxs_socket *socket, const void *data, size_t len, uint32_t flags)
+{
+	return submit_part(socket, &(struct part){ .data = data, .len = len }, flags,
+			   submit_or_wait);
 }
 
 static bool send_by_ring(struct kxs_socket *socket, const void *data, size_t len)
@@ -149,15 +190,16 @@ static int secure_room(struct kxs_socket *socket, const void *data, size_t len, 
 	if (kxs_tx_reserve(socket, KXS_PART_HEADER))
 		return 0;
 	if (kxs_state(socket) & KXS_STATE_CHECKS)
-		return send_by_ioctl(socket, data, MIN(len, KXS_TOPIC_MAX),
-				     io_flags | KXS_SEND_FIRST);
-	return send_by_ioctl(socket, NULL, 0, io_flags | KXS_SEND_PROBE);
+		return probe(socket, data, MIN(len, KXS_TOPIC_MAX), io_flags | KXS_SEND_FIRST);
+	return probe(socket, NULL, 0, io_flags | KXS_SEND_PROBE);
 }
 
-static int send_part(struct kxs_socket *socket, const void *data, size_t len, int flags)
+static int send_part(struct kxs_socket *socket, const struct part *part, int flags)
 {
 	uint32_t io_flags = flags & KXS_DONTWAIT ? KXS_IO_DONTWAIT : 0;
 	struct kxs_gather *gather = &socket->tx.gather;
+	const void *data = part->data;
+	size_t len = part->len;
 
 	if (unlikely(socket->two_parts) && gather->parts)
 		flags &= ~KXS_SNDMORE;
@@ -166,19 +208,22 @@ static int send_part(struct kxs_socket *socket, const void *data, size_t len, in
 	if (flags & KXS_SNDMORE) {
 		if (!gather->parts && secure_room(socket, data, len, io_flags))
 			return -1;
-		return add_part(socket, data, len);
+		return add_part(socket, part);
 	}
 
 	if (!send_by_ring(socket, data, len) &&
-	    send_by_ioctl(socket, data, len, io_flags | (gather->parts ? KXS_SEND_PROMISED : 0)))
+	    submit_part(socket, part, io_flags | (gather->parts ? KXS_SEND_PROMISED : 0),
+			submit_or_wait))
 		return -1;
 	gather_reset(gather);
 	return 0;
 }
 
-static OUT_OF_LINE int send_any(void *handle, const void *data, size_t len, int flags)
+static OUT_OF_LINE int send_any(void *handle, const void *data, size_t len, int flags,
+				struct kxs_block *block)
 {
 	struct kxs_socket *socket = kxs_socket_get(handle);
+	struct part part = { data, len, NULL };
 	struct kxs_sender *tx;
 	int failed;
 
@@ -190,7 +235,9 @@ static OUT_OF_LINE int send_any(void *handle, const void *data, size_t len, int 
 		return kxs_fail(EFAULT);
 
 	tx = &socket->tx;
-	failed = send_part(socket, data, len, flags);
+	if (block && kxs_has_zero_copy(socket))
+		part.block = block;
+	failed = send_part(socket, &part, flags);
 	/* After these three the program may offer the same part again. */
 	if (failed && errno != EAGAIN && errno != EINTR && errno != EFAULT)
 		drop_message(socket);
@@ -207,7 +254,7 @@ static __always_inline int send_quickly(void *handle, const void *data, size_t l
 		     len >= socket->tx.len_limit ||
 		     (kxs_state(socket) & (KXS_STATE_TERM | KXS_STATE_BYPASS)) ||
 		     !kxs_tx_fits(&socket->tx, KXS_PART_SPACE(len))))
-		return send_any(handle, data, len, flags);
+		return send_any(handle, data, len, flags, NULL);
 
 	kxs_part_write(kxs_tx_space(&socket->tx), data, len, 0);
 	if (unlikely(!kxs_tx_publish(socket, KXS_PART_SPACE(len))))
@@ -228,6 +275,27 @@ int kxs_send(void *handle, const void *data, size_t len, int flags)
 	return send_quickly(handle, data, len, flags);
 }
 
+int kxs_send_shared(void *handle, struct kxs_msg *msg, int flags)
+{
+	size_t len = kxs_msg_size(msg);
+
+	if (unlikely(len >= KXS_ZERO_COPY_MIN))
+		return send_any(handle, msg->block->data, len, flags, msg->block);
+	return kxs_send(handle, kxs_msg_data(msg), len, flags);
+}
+
+int kxs_msg_init_for(void *handle, struct kxs_msg *msg, size_t size)
+{
+	struct kxs_socket *socket = kxs_socket_get(handle);
+
+	if (!socket || kxs_msg_init(msg))
+		return -1;
+	if (kxs_arena_alloc(socket, msg, size))
+		return 0;
+	kxs_msg_clear(msg);
+	return kxs_msg_init_size(msg, size);
+}
+
 int kxs_send_msg(void *handle, struct kxs_msg *given, int flags)
 {
 	struct kxs_msg *msg = kxs_msg_get(given);
@@ -237,7 +305,7 @@ int kxs_send_msg(void *handle, struct kxs_msg *given, int flags)
 		kxs_socket_get(handle);	/* what is wrong with the socket counts for more */
 		return -1;
 	}
-	sent = kxs_send(handle, kxs_msg_data(msg), kxs_msg_size(msg), flags);
+	sent = kxs_send_shared(handle, msg, flags);
 	if (sent >= 0)
 		kxs_msg_clear(msg);
 	return sent;

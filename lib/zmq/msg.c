@@ -24,6 +24,11 @@ int zmq_msg_init_size(struct message *message, size_t size)
 	return with_no_peer(message, kxs_msg_init_size((struct kxs_msg *)message, size));
 }
 
+int kxs_msg_alloc(void *socket, void *message, size_t size)
+{
+	return with_no_peer(message, kxs_msg_init_for(socket, message, size));
+}
+
 int zmq_msg_init_data(struct message *message, void *data, size_t size, kxs_release_fn *release,
 		      void *hint)
 {

@@ -30,10 +30,15 @@ static int pass_part(struct proxy *proxy, void *to)
 	struct kxs_msg *part = &proxy->part;
 	int flags = part->more ? KXS_SNDMORE : 0;
 
-	if (proxy->capture &&
-	    kxs_send(proxy->capture, kxs_msg_data(part), kxs_msg_size(part), flags) < 0)
+	if (proxy->capture && kxs_send_shared(proxy->capture, part, flags) < 0)
 		return -1;
-	return kxs_send(to, kxs_msg_data(part), kxs_msg_size(part), flags);
+	/* A large part may be lent, and its owner should not have to wait for the next. */
+	if (kxs_msg_size(part) < KXS_ZERO_COPY_MIN)
+		return kxs_send_shared(to, part, flags);
+	if (kxs_send_msg(to, part, flags) < 0)
+		return -1;
+	part->more = flags != 0;
+	return 0;
 }
 
 static int forward(struct proxy *proxy, struct side *from, struct side *to)

@@ -4,12 +4,14 @@
 #include <rdma/ib_cm.h>
 
 #include "transport/rdma/seal.h"
+#include "transport/rdma/slice.h"
 
 /* 7 would mean for ever on rxe. Each try takes 4.096 us << ACK_TIMEOUT, about 0.5 s. */
 #define RETRY_COUNT	6
 #define ACK_TIMEOUT	17
 /* Credits rule out RNR; this only forgives a foreign peer that posts late. */
 #define RNR_RETRY_COUNT	3
+#define READS_MAX	((u8)16)
 
 static_assert(KXS_REJECT_NO_SERVICE == IB_CM_REJ_INVALID_SERVICE_ID);
 
@@ -73,9 +75,29 @@ static void rejected(struct kxs_rdma_conn *conn, struct rdma_cm_event *event)
 	kxs_link_end(&conn->link, &reason);
 }
 
-u32 kxs_rdma_features(const struct kxs_endpoint *ep)
+/* What is read cannot be sealed. */
+static bool has_slices(const struct kxs_endpoint *ep, const struct ib_device_attr *limits)
 {
-	return KXS_WIRE_FEATURES &
+	return ep->options.zero_copy && !ep->sealed &&
+	       (limits->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS) &&
+	       limits->max_fast_reg_page_list_len > 1 && limits->max_qp_rd_atom > 0 &&
+	       limits->max_qp_init_rd_atom > 0;
+}
+
+/* Call if this side offers slices. A listener can agree to no more than the @request. */
+void kxs_rdma_limit_reads(struct kxs_rdma_conn *conn, const struct rdma_conn_param *request)
+{
+	const struct ib_device_attr *limits = &conn->id->device->attrs;
+
+	conn->reads_in = min_t(int, limits->max_qp_rd_atom,
+			       request ? min(request->responder_resources, READS_MAX) : READS_MAX);
+	conn->reads_out = min_t(int, limits->max_qp_init_rd_atom,
+				request ? min(request->initiator_depth, READS_MAX) : READS_MAX);
+}
+
+u32 kxs_rdma_features(const struct kxs_endpoint *ep, const struct ib_device *device)
+{
+	return KXS_WIRE_FEATURES & ~(has_slices(ep, &device->attrs) ? 0 : KXS_WIRE_SLICES) &
 	       ~(READ_ONCE(ep->sock->options.any_identity) ? 0 : KXS_WIRE_ANY_IDENTITY) &
 	       ~(ep->sealed ? 0 : KXS_WIRE_KEYS) &
 	       ~(ep->options.session_timeout ? 0 : KXS_WIRE_SESSIONS);
@@ -123,7 +145,7 @@ static bool take_accept(struct kxs_rdma_conn *conn, const struct rdma_conn_param
 
 	reason.cause = kxs_wire_read_offer(param->private_data, param->private_data_len, &offer);
 	link->peer.type = offer.type;
-	conn->features = offer.features & kxs_rdma_features(link->ep);
+	conn->features = offer.features & kxs_rdma_features(link->ep, conn->id->device);
 	if (reason.cause == KXS_CAUSE_BAD_MAGIC)
 		kxs_wire_read_foreign(param->private_data, param->private_data_len, &reason);
 	else if (!reason.cause && link->sealed && !(conn->features & KXS_WIRE_KEYS))
@@ -302,13 +324,16 @@ static int send_offer(struct kxs_rdma_conn *conn,
 	struct kxs_offer offer = {
 		.type = conn->link.sock->type,
 		.credits = KXS_SMALL_WINDOW,
-		.features = conn->link.incoming ? conn->features : kxs_rdma_features(conn->link.ep),
+		.features = conn->link.incoming ? conn->features :
+			    kxs_rdma_features(conn->link.ep, conn->id->device),
 		.buffer_size = KXS_SMALL_BUFFER,
 	};
 	struct kxs_wire_offer wire;
 	struct rdma_conn_param param = {
 		.private_data = &wire,
 		.private_data_len = conn->link.incoming ? KXS_WIRE_ACCEPT_LEN : sizeof(wire),
+		.responder_resources = conn->reads_in,
+		.initiator_depth = conn->reads_out,
 		.retry_count = RETRY_COUNT,
 		.rnr_retry_count = RNR_RETRY_COUNT,
 		.qp_num = conn->qp->qp_num,
@@ -368,8 +393,11 @@ static int connect_and_unblock(void *data)
 
 static int connect(struct kxs_rdma_conn *conn)
 {
-	int err = prepare(conn);
+	int err;
 
+	if (has_slices(conn->link.ep, &conn->id->device->attrs))
+		kxs_rdma_limit_reads(conn, NULL);
+	err = prepare(conn);
 	if (err)
 		return err;
 	if (kxs_quirk_connect_blocks(conn->id))
@@ -399,6 +427,10 @@ static void tend(struct kxs_rdma_conn *conn)
 {
 	if (conn->seal)
 		kxs_rdma_handshake_compute(conn);
+	if (conn->features & KXS_WIRE_SLICES) {
+		kxs_rdma_fetcher_tend(conn);
+		kxs_rdma_exposer_tend(conn);
+	}
 	kxs_rdma_window_resize(conn);
 }
 

@@ -2,6 +2,7 @@
 /* A connection's set-up, its heartbeat and its teardown. */
 
 #include "transport/rdma/seal.h"
+#include "transport/rdma/slice.h"
 
 #define LONGEST_TICK	(5 * HZ)
 
@@ -26,7 +27,10 @@ void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status st
 /* Makes all that a connect or an accept needs. What is left half made, the teardown frees. */
 int kxs_rdma_conn_prepare(struct kxs_rdma_conn *conn)
 {
-	return kxs_rdma_seal_create(conn) ?: kxs_rdma_qp_create(conn) ?: kxs_rdma_tx_create(conn) ?:
+	int err = conn->reads_in ? kxs_rdma_exposer_create(conn) ?: kxs_rdma_fetcher_create(conn) :
+				   kxs_rdma_seal_create(conn);
+
+	return err ?: kxs_rdma_qp_create(conn) ?: kxs_rdma_tx_create(conn) ?:
 	       kxs_rdma_window_create(conn);
 }
 
@@ -47,12 +51,14 @@ static void rdma_destroy(struct kxs_link *link)
 	if (conn->phase == KXS_RDMA_ESTABLISHED) {
 		kxs_rdma_drain(conn);
 		kxs_socket_lock(link->sock);
+		conn->drained = true;
 		while (!kxs_rdma_rx_process(conn))
 			kxs_socket_yield(link->sock);
 		kxs_socket_unlock(link->sock);
 	}
 	if (conn->cq)
 		kxs_rdma_cq_stop(conn);
+	kxs_rdma_fetcher_stop(conn);
 	if (conn->qp)
 		kxs_rdma_qp_destroy(conn);
 	if (conn->cq)
@@ -65,6 +71,8 @@ static void rdma_destroy(struct kxs_link *link)
 	kxs_rdma_window_destroy(conn);
 	kxs_rdma_tx_destroy(conn);
 	kxs_rdma_seal_destroy(conn);
+	kxs_rdma_fetcher_destroy(conn);
+	kxs_rdma_exposer_destroy(conn);
 	kxs_rdma_device_leave(conn);
 }
 
@@ -80,6 +88,8 @@ static void rdma_kick(struct kxs_link *link)
 		kxs_link_wake(link);
 	kxs_rdma_window_refill(conn);
 	kxs_rdma_transmit(conn);
+	if (conn->features & KXS_WIRE_SLICES)
+		kxs_rdma_post_reads(conn);
 }
 
 /* An idle queue pair never notices that its peer has died, so ask. */
@@ -90,6 +100,13 @@ static unsigned long rdma_tick(struct kxs_link *link)
 	struct kxs_rdma_conn *conn = kxs_rdma_conn(link);
 
 	kxs_rdma_window_tick(conn);
+	if (conn->features & KXS_WIRE_SLICES) {
+		kxs_rdma_fetcher_tick(conn);
+		kxs_rdma_exposer_tick(conn);
+	}
+	/* A copy of paged output may have had to wait for memory. */
+	if (link->sock->arena)
+		kxs_link_wake(link);
 	if (conn->acked != conn->taken) {
 		conn->answer_due = true;
 		kxs_link_wake(link);
@@ -125,6 +142,7 @@ const struct kxs_transport kxs_rdma_transport = {
 	.link_size	= sizeof(struct kxs_rdma_conn),
 	.link_bytes	= KXS_RDMA_LINK_BYTES,
 	.seal_bytes	= KXS_CHUNK_MIN + SZ_2K,
+	.slice_bytes	= KXS_SLICE_LINK_BYTES,
 	.seals		= true,
 	.open		= kxs_rdma_open,
 	.release	= kxs_rdma_release,

@@ -86,6 +86,8 @@ void kxs_rdma_device_leave(struct kxs_rdma_conn *conn)
 
 	if (!device)
 		return;
+	if (conn->pd && conn->pd != device->pd)
+		ib_dealloc_pd(conn->pd);
 	mutex_lock(&devices_mutex);
 	list_del(&conn->device_node);
 	if (list_empty(&device->conns) && device->emptied)

@@ -59,7 +59,9 @@ static int take_request(struct kxs_endpoint *ep, struct rdma_cm_id *id,
 	if ((offer.features & KXS_WIRE_MTU_ADVICE) &&
 	    kxs_path_exceeds_port(kxs_rdma_path_mtu(id), kxs_rdma_port_mtu(id)))
 		kxs_rdma_mtu_reason(id, &request.advice);
-	offer.features &= kxs_rdma_features(ep);
+	offer.features &= kxs_rdma_features(ep, id->device);
+	if (!param->responder_resources || !param->initiator_depth)
+		offer.features &= ~KXS_WIRE_SLICES;
 	request.type = offer.type;
 	if (!ep->sealed)
 		kxs_rdma_read_request(ep, &offer, &request);
@@ -73,6 +75,8 @@ static int take_request(struct kxs_endpoint *ep, struct rdma_cm_id *id,
 		conn->features = offer.features;
 		memcpy(conn->offers[0], param->private_data, sizeof(conn->offers[0]));
 		conn->phase = KXS_RDMA_REQUESTED;
+		if (conn->features & KXS_WIRE_SLICES)
+			kxs_rdma_limit_reads(conn, param);
 		kxs_rdma_add_credits(conn, offer.credits, offer.buffer_size);
 		id->context = conn;
 		id->event_handler = kxs_rdma_cm_handler;

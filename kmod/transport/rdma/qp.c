@@ -8,11 +8,20 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 
-#include "transport/rdma/rdma.h"
+#include "transport/rdma/slice.h"
 
 static bool is_roce(const struct rdma_cm_id *id)
 {
 	return rdma_protocol_roce(id->device, id->port_num);
+}
+
+/* A key works on any queue pair of its protection domain, and keys are easy to guess. */
+static int choose_pd(struct kxs_rdma_conn *conn)
+{
+	struct ib_pd *pd = conn->reads_in ? ib_alloc_pd(conn->id->device, 0) : conn->pd;
+
+	conn->pd = IS_ERR(pd) ? NULL : pd;
+	return PTR_ERR_OR_ZERO(pd);
 }
 
 /* What it has made by the time it fails is left to the teardown. */
@@ -45,7 +54,14 @@ int kxs_rdma_qp_create(struct kxs_rdma_conn *conn)
 	conn->max_recv_chunks = conn->seal ? 1 : attr.cap.max_recv_sge;
 	conn->max_inline = attr.cap.max_inline_data;
 	WRITE_ONCE(conn->link.sock->pool->node, ibdev_to_node(id->device));
-	err = kxs_rdma_device_join(conn) ?: kxs_rdma_cq_create(conn, 2 * KXS_RDMA_REQUESTS);
+	if (conn->reads_out) {
+		/* ib_core adds at least one request for each read. */
+		attr.cap.max_send_wr += KXS_EXPOSE_REQUESTS + KXS_READ_REQUESTS - KXS_READS;
+		attr.cap.max_rdma_ctxs = KXS_READS;
+	}
+	err = kxs_rdma_device_join(conn) ?: choose_pd(conn) ?:
+	      kxs_rdma_cq_create(conn, attr.cap.max_send_wr + attr.cap.max_rdma_ctxs +
+				       attr.cap.max_recv_wr);
 	if (err)
 		return err;
 	attr.send_cq = conn->cq;
@@ -73,8 +89,8 @@ int kxs_rdma_qp_move(struct kxs_rdma_conn *conn, enum ib_qp_state state)
 	err = rdma_init_qp_attr(conn->id, &attr, &mask);
 	if (err)
 		return err;
-	attr.max_rd_atomic = 0;
-	attr.max_dest_rd_atomic = 0;
+	attr.max_rd_atomic = conn->reads_out;
+	attr.max_dest_rd_atomic = conn->reads_in;
 	rdma_ah_retrieve_grh(&attr.ah_attr)->traffic_class = conn->link.ep->options.tos;
 	return ib_modify_qp(conn->qp, &attr, mask);
 }

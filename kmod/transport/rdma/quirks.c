@@ -191,6 +191,15 @@ void kxs_quirk_flush_notifications(const struct ib_cq *cq)
 		flush_tasklets();
 }
 
+/*
+ * When rxe retransmits, it runs a queued registration again, which fails the queue pair. It does
+ * not start an invalidation until all before it has completed, so one in front prevents that.
+ */
+bool kxs_quirk_repeats_registration(const struct rdma_cm_id *id)
+{
+	return is_rxe(id->device);
+}
+
 /* siw and erdma give a consumer's reject a status that rdma_cm's helper passes over. */
 const void *kxs_quirk_reject_data(struct rdma_cm_id *id, struct rdma_cm_event *event, u8 *len)
 {
@@ -209,6 +218,15 @@ const void *kxs_quirk_reject_data(struct rdma_cm_id *id, struct rdma_cm_event *e
 u32 kxs_quirk_signal_from(const struct rdma_cm_id *id)
 {
 	return id->device->ops.driver_id == RDMA_DRIVER_SIW ? PAGE_SIZE : U32_MAX;
+}
+
+/*
+ * siw finishes the answer to a read even if the peer invalidates the key meanwhile. It runs this
+ * side's own invalidation only after that answer.
+ */
+bool kxs_quirk_read_outlasts_key(const struct rdma_cm_id *id)
+{
+	return id->device->ops.driver_id == RDMA_DRIVER_SIW;
 }
 
 /* siw connects with TCP, and waits for minutes if nobody answers: that must hold no worker. */

@@ -28,7 +28,8 @@ int kxs_quirk_next_resolve_ms(struct kxs_rdma_conn *conn);
 int kxs_quirk_address_answered(struct kxs_rdma_conn *conn, const struct rdma_cm_event *event);
 void kxs_quirk_end_address_query(struct kxs_rdma_conn *conn);
 
-/* rxe. All but the first may sleep. */
+/* rxe. All but the first two may sleep. */
+bool kxs_quirk_repeats_registration(const struct rdma_cm_id *id);
 bool kxs_quirk_cm_message_unsafe(const struct rdma_cm_id *id);
 void kxs_quirk_destroy_id_later(struct kxs_rdma_conn *conn);
 void kxs_quirk_flush_notifications(const struct ib_cq *cq);
@@ -36,6 +37,7 @@ void kxs_quirk_flush_notifications(const struct ib_cq *cq);
 /* siw. The last needs the socket's lock, and the one before it may sleep. */
 const void *kxs_quirk_reject_data(struct rdma_cm_id *id, struct rdma_cm_event *event, u8 *len);
 u32 kxs_quirk_signal_from(const struct rdma_cm_id *id);
+bool kxs_quirk_read_outlasts_key(const struct rdma_cm_id *id);
 bool kxs_quirk_connect_blocks(const struct rdma_cm_id *id);
 int kxs_quirk_connect_in_thread(struct kxs_rdma_conn *conn, int (*connect)(void *conn));
 void kxs_quirk_follow_hello(struct kxs_rdma_conn *conn);

@@ -41,6 +41,8 @@ enum kxs_rdma_phase {
 };
 
 struct kxs_rdma_device;
+struct kxs_rdma_exposer;
+struct kxs_rdma_fetcher;
 struct kxs_rdma_mappings;
 struct kxs_rdma_seal;
 struct kxs_rdma_throttle;
@@ -60,6 +62,10 @@ struct kxs_rdma_conn {
 	struct kxs_rdma_window *window;
 	struct kxs_rdma_tx *tx;
 	struct kxs_rdma_seal *seal;	/* NULL without keys */
+	/* These are zeros unless this side has offered slices. It then has @pd to itself. */
+	u8 reads_in, reads_out;	/* at once */
+	struct kxs_rdma_exposer *exposer;
+	struct kxs_rdma_fetcher *fetcher;
 	u32 max_send_spans;
 	u32 max_recv_chunks;
 	u32 max_inline;
@@ -83,6 +89,8 @@ struct kxs_rdma_conn {
 	bool got_first;		/* some record has arrived */
 	bool stands_by;		/* so the peer greets once more */
 	bool got_fin;
+	bool drained;		/* so a slice that is not fetched never will be */
+	bool has_gap;		/* after such a slice */
 	bool ping_due;
 	bool answer_due;	/* a PING, or a flush, wants a signalled record */
 	bool probing;
@@ -144,7 +152,8 @@ void kxs_rdma_throttle_leave(struct kxs_rdma_conn *conn);
 
 /* cm.c; the last needs the lock. */
 int kxs_rdma_cm_handler(struct rdma_cm_id *id, struct rdma_cm_event *event);
-u32 kxs_rdma_features(const struct kxs_endpoint *ep);
+u32 kxs_rdma_features(const struct kxs_endpoint *ep, const struct ib_device *device);
+void kxs_rdma_limit_reads(struct kxs_rdma_conn *conn, const struct rdma_conn_param *request);
 bool kxs_rdma_hides_identity(const struct kxs_endpoint *ep, u32 features);
 void kxs_rdma_check_identity(const struct kxs_endpoint *ep, const struct kxs_offer *offer,
 			     struct kxs_reason *reason);
@@ -178,12 +187,14 @@ void kxs_rdma_completion_failed(struct kxs_rdma_conn *conn, enum ib_wc_status st
 void kxs_rdma_take_hello(struct kxs_rdma_conn *conn, const u8 *body, u32 len);
 void kxs_rdma_recv_done(struct ib_cq *cq, struct ib_wc *wc);
 bool kxs_rdma_rx_process(struct kxs_rdma_conn *conn);
+bool kxs_rdma_rx_is_stuck(const struct kxs_rdma_conn *conn);
 
 /* tx.c: the first two may sleep; the rest need the lock. */
 int kxs_rdma_tx_create(struct kxs_rdma_conn *conn);
 void kxs_rdma_tx_destroy(struct kxs_rdma_conn *conn);
 bool kxs_rdma_add_credits(struct kxs_rdma_conn *conn, u32 count, u32 buffer_size);
 bool kxs_rdma_take_ack(struct kxs_rdma_conn *conn, u8 acked);
+void kxs_rdma_confirm(struct kxs_rdma_conn *conn);
 u32 kxs_rdma_write_greeting(struct kxs_rdma_conn *conn, u8 *body);
 void kxs_rdma_transmit(struct kxs_rdma_conn *conn);
 void kxs_rdma_inquire(struct kxs_link *link);

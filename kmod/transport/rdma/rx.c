@@ -5,6 +5,7 @@
  */
 
 #include "transport/rdma/seal.h"
+#include "transport/rdma/slice.h"
 
 /* An acknowledgment waits this long for a record that could carry it. */
 #define ACK_DELAY	msecs_to_jiffies(20)
@@ -42,7 +43,8 @@ static void take_note(struct kxs_rdma_conn *conn, const struct kxs_span *body)
 	struct kxs_note note;
 
 	kxs_wire_read_note(body->data, &note);
-	kxs_link_take_note(&conn->link, &note);
+	if (!conn->has_gap)
+		kxs_link_take_note(&conn->link, &note);
 }
 
 /* The host's acknowledgment does not show that the peer's socket took a message. This does. */
@@ -107,15 +109,16 @@ static void owe_ack(struct kxs_rdma_conn *conn)
 		timer_reduce(&link->timer, jiffies + ACK_DELAY);
 }
 
-/* Returns false if the rest must wait for memory. */
-static bool take_data(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer)
+/* Delivers the record up to @end. Returns false if the rest must wait for memory. */
+static __always_inline bool take_stream(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer,
+					u32 end)
 {
 	struct kxs_link *link = &conn->link;
 	u32 size = buffer->chunks[0]->size;
 
-	while (buffer->at < buffer->len) {
+	while (buffer->at < end) {
 		struct kxs_chunk **place = &buffer->chunks[buffer->at / size];
-		u32 offset = buffer->at % size, len = min(buffer->len - buffer->at, size - offset);
+		u32 offset = buffer->at % size, len = min(end - buffer->at, size - offset);
 		struct kxs_span span = { .data = (*place)->start + offset, .len = len };
 
 		/* Copies lie packed, and that is what a reservation counts on. */
@@ -128,9 +131,41 @@ static bool take_data(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer
 		if (span.len)
 			return false;
 	}
-	if (link->has_sessions)
+	return true;
+}
+
+static bool take_data(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer)
+{
+	if (unlikely(conn->has_gap))
+		return true;
+	if (!take_stream(conn, buffer, buffer->len))
+		return false;
+	if (conn->link.has_sessions)
 		owe_ack(conn);
 	return true;
+}
+
+/* Once the connection has ended, a goodbye behind a missing slice still tells why. */
+static noinline bool take_slice(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer)
+{
+	conn->has_gap |= conn->drained && kxs_rdma_is_fetching(conn);
+	if (conn->has_gap)
+		return true;
+	if (!take_stream(conn, buffer, buffer->len - sizeof(struct kxs_wire_slice)) ||
+	    !kxs_rdma_deliver_slice(conn))
+		return false;
+	if (conn->link.has_sessions)
+		owe_ack(conn);
+	return true;
+}
+
+/* Records have arrived and wait. Is that for anything but a read? */
+bool kxs_rdma_rx_is_stuck(const struct kxs_rdma_conn *conn)
+{
+	const struct kxs_rdma_buffer *first = list_first_entry(&conn->window->arrived,
+							       struct kxs_rdma_buffer, node);
+
+	return first->type != KXS_RECORD_SLICE || !kxs_rdma_is_fetching(conn);
 }
 
 /* Returns false if the budget ran out first. */
@@ -142,10 +177,14 @@ bool kxs_rdma_rx_process(struct kxs_rdma_conn *conn)
 	while ((buffer = list_first_entry_or_null(arrived, struct kxs_rdma_buffer, node))) {
 		if (!kxs_may_work(conn->link.sock))
 			return false;
-		if (unlikely(buffer->type != KXS_RECORD_DATA))
+		if (likely(buffer->type == KXS_RECORD_DATA)) {
+			if (!take_data(conn, buffer))
+				break;
+		} else if (buffer->type != KXS_RECORD_SLICE) {
 			take_control(conn, buffer);
-		else if (!take_data(conn, buffer))
+		} else if (!take_slice(conn, buffer)) {
 			break;
+		}
 		kxs_rdma_buffer_recycle(conn, buffer);
 	}
 	return true;
@@ -175,8 +214,11 @@ static bool is_in_turn(struct kxs_rdma_conn *conn, enum kxs_record_type type, bo
 		return !first;
 	case KXS_RECORD_HANDSHAKE:
 		return false;
-	default:
+	case KXS_RECORD_DATA:
+	case KXS_RECORD_CLOSING:
 		return !greets;
+	default:
+		return !greets && (conn->features & KXS_WIRE_SLICES);
 	}
 }
 
@@ -208,7 +250,37 @@ static bool take_header(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buff
 /* DATA may not use the reserve, or a stopped reader's queue could grow without end. */
 static bool within_credits(const struct kxs_rdma_buffer *buffer, u32 credits)
 {
-	return credits > (buffer->type == KXS_RECORD_DATA ? KXS_WIRE_RESERVE : 0);
+	bool has_stream = buffer->type == KXS_RECORD_DATA || buffer->type == KXS_RECORD_SLICE;
+
+	return credits > (has_stream ? KXS_WIRE_RESERVE : 0);
+}
+
+/* A read starts, and a key ends, whatever is queued before. False if the peer broke the rules. */
+static noinline bool take_at_once(struct kxs_rdma_conn *conn, const struct kxs_rdma_buffer *buffer,
+				  const struct ib_wc *wc)
+{
+	const u8 *body = buffer->chunks[0]->start + buffer->at;
+	u32 count = le32_to_cpup((const __le32 *)body);
+	struct kxs_slice slice;
+
+	if (buffer->type == KXS_RECORD_SLICE)
+		return kxs_wire_read_slice(body, buffer->len - buffer->at, &slice) &&
+		       kxs_rdma_take_slice(conn, &slice);
+	if (buffer->type == KXS_RECORD_WANT)
+		return kxs_rdma_take_want(conn, count);
+	if (buffer->type == KXS_RECORD_GRANT)
+		return kxs_rdma_take_grant(conn, count);
+	if (!kxs_rdma_take_fetched(conn, count, wc))
+		return false;
+	kxs_rdma_confirm(conn);
+	return true;
+}
+
+/* It waits in order with the stream. */
+static bool is_queued(enum kxs_record_type type)
+{
+	return !(BIT(type) & (BIT(KXS_RECORD_CREDIT) | BIT(KXS_RECORD_PING) | BIT(KXS_RECORD_WANT) |
+			      BIT(KXS_RECORD_GRANT) | BIT(KXS_RECORD_FETCHED)));
 }
 
 static noinline void take_unsound(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer,
@@ -245,8 +317,9 @@ void kxs_rdma_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 			kxs_rdma_record_came_early(conn);
 		if (unlikely(buffer->seal))
 			take_unsound(conn, buffer, wc->byte_len, credits);
-		else if (take_header(conn, buffer, wc->byte_len) && within_credits(buffer, credits))
-			keep = buffer->type != KXS_RECORD_CREDIT && buffer->type != KXS_RECORD_PING;
+		else if (take_header(conn, buffer, wc->byte_len) && within_credits(buffer, credits) &&
+			 (likely(buffer->type < KXS_RECORD_SLICE) || take_at_once(conn, buffer, wc)))
+			keep = is_queued(buffer->type);
 		else
 			kxs_link_reject(link, KXS_CAUSE_PROTOCOL);
 	}

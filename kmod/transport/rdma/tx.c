@@ -6,6 +6,7 @@
  */
 
 #include "transport/rdma/seal.h"
+#include "transport/rdma/slice.h"
 
 #define POST_COST	5000
 #define HEADER_BYTES	sizeof(struct kxs_wire_record)
@@ -16,6 +17,7 @@
 #define SIGNAL_BYTES	SZ_64K
 
 #define NOTES		2
+#define RETRY_AFTER	msecs_to_jiffies(20)
 
 struct greeting {
 	struct kxs_wire_session session;
@@ -29,6 +31,9 @@ struct send_area {
 	struct kxs_wire_note notes[NOTES];
 	__le32 closing;
 	struct kxs_wire_receipt fin;
+	/* Only a connection with slices has the rest. */
+	struct kxs_wire_slice slices[KXS_WIRE_SLICES_MAX];
+	__le32 counts[SLOTS];
 };
 
 struct slot {
@@ -50,6 +55,9 @@ struct kxs_rdma_tx {
 	u32 inquired_head;	/* data_head, when it last asked for an acknowledgment */
 	u32 note_heads[NOTES];
 	u32 notes;
+	u32 slice_heads[KXS_WIRE_SLICES_MAX];
+	u32 next_slice;
+	unsigned long arrived;	/* messages, up to the last record that has completed */
 	u32 unsignalled_bytes;
 	/* With a session: DATA records, and the bytes of those that are not acknowledged. */
 	u8 data_sent;
@@ -91,6 +99,18 @@ static void release(struct slot *slot)
 	}
 }
 
+/* A card acknowledges before its socket has the data. A session needs more. */
+void kxs_rdma_confirm(struct kxs_rdma_conn *conn)
+{
+	unsigned long count = conn->tx->arrived, before;
+
+	if (conn->link.has_sessions)
+		return;
+	if (conn->exposer && kxs_rdma_awaits_fetch(conn, &before) && (long)(count - before) > 0)
+		count = before;
+	kxs_link_confirm(&conn->link, count);
+}
+
 static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct slot *last = slot_of(wc->wr_cqe), *slot = NULL;
@@ -102,9 +122,8 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 			slot = &tx->slots[tx->tail++ % SLOTS];
 			release(slot);
 		}
-		/* A card acknowledges before its socket has the data. A session needs more. */
-		if (!conn->link.has_sessions)
-			kxs_link_confirm(&conn->link, last->taken);
+		tx->arrived = last->taken;
+		kxs_rdma_confirm(conn);
 		kxs_link_wake(&conn->link);
 	} else {
 		kxs_rdma_completion_failed(conn, wc->status);
@@ -294,30 +313,132 @@ static void add_control(struct kxs_rdma_conn *conn, struct chain *chain, enum kx
 	finish_record(conn, chain, len, type != KXS_RECORD_HELLO && type != KXS_RECORD_CREDIT);
 }
 
-static void add_data(struct kxs_rdma_conn *conn, struct chain *chain)
+/* FETCHED, GRANT and WANT. Only the first has a @key. */
+static void add_count(struct kxs_rdma_conn *conn, struct chain *chain, enum kxs_record_type type,
+		      u32 count, u32 key)
 {
-	struct ib_send_wr *wr = begin(conn, chain, KXS_RECORD_DATA);
+	__le32 *place = &conn->tx->area->counts[conn->tx->head % SLOTS];
+	struct ib_send_wr *wr = begin(conn, chain, type);
+
+	if (type == KXS_RECORD_FETCHED) {
+		wr->opcode = IB_WR_SEND_WITH_INV;
+		wr->ex.invalidate_rkey = key;
+	}
+	add_from_area(conn, wr, place, sizeof(*place));
+	*place = cpu_to_le32(count);
+	finish_record(conn, chain, sizeof(*place), false);
+}
+
+static noinline void send_counts(struct kxs_rdma_conn *conn, struct chain *chain)
+{
+	u32 count, key;
+
+	while (can_post_control(conn) && kxs_rdma_next_fetched(conn, &key, &count))
+		add_count(conn, chain, KXS_RECORD_FETCHED, count, key);
+	if (can_post_control(conn) && kxs_rdma_next_grant(conn, &count))
+		add_count(conn, chain, KXS_RECORD_GRANT, count, 0);
+	while (can_post_control(conn) && kxs_rdma_next_want(conn, &count))
+		add_count(conn, chain, KXS_RECORD_WANT, count, 0);
+}
+
+/* A record with @len bytes of the stream is in the chain. */
+static void note_data(struct kxs_rdma_conn *conn, u32 len)
+{
+	conn->tx->data_head = conn->tx->head;
+	if (conn->link.has_sessions)
+		conn->tx->data_lens[conn->tx->data_sent++ % KXS_WIRE_UNACKED_MAX] = len;
+}
+
+/* Exposes the next output, if it is paged, in the DATA of @len bytes at @wr, or in a new record. */
+static noinline bool add_slice(struct kxs_rdma_conn *conn, struct chain *chain,
+			       struct ib_send_wr *wr, u32 len)
+{
+	struct kxs_rdma_tx *tx = conn->tx;
+	struct kxs_wire_slice *place = &tx->area->slices[tx->next_slice];
+	struct kxs_slice slice;
+	struct kxs_span next;
+
+	if (HEADER_BYTES + len + sizeof(*place) > KXS_WIRE_BUFFER_MIN ||
+	    (wr && wr->num_sge > conn->max_send_spans) ||
+	    !completed(tx, tx->slice_heads[tx->next_slice]) || !kxs_link_can_take(&conn->link) ||
+	    !kxs_link_peek_paged(&conn->link, &next) || !kxs_rdma_exposes(conn) ||
+	    !kxs_rdma_expose(conn, &next, &slice))
+		return false;
+	wr = wr ?: begin(conn, chain, KXS_RECORD_DATA);
+	tx->area->headers[tx->head % SLOTS].type = KXS_RECORD_SLICE;
+	add_from_area(conn, wr, place, sizeof(*place));
+	kxs_wire_write_slice(place, &slice);
+	/* Its completion frees the registration's place in the send queue. */
+	finish_record(conn, chain, len + sizeof(*place), true);
+	note_data(conn, len + slice.len);
+	tx->slice_heads[tx->next_slice] = tx->head;
+	tx->next_slice = (tx->next_slice + 1) % KXS_WIRE_SLICES_MAX;
+	return true;
+}
+
+/* A region's pages are scattered, so a record gets a copy. That must go on with output full. */
+static noinline bool take_copy(struct kxs_rdma_conn *conn, u32 room, bool first,
+			       struct kxs_span *span)
+{
+	struct kxs_link *link = &conn->link;
+	struct kxs_chunk *copy;
+
+	if (kxs_rdma_exposes(conn))
+		return false;
+	copy = kxs_chunk_alloc(link->sock->pool, KXS_MEMORY_OUTPUT, min(room, span->len), GFP_ATOMIC);
+	if (!copy && first)
+		copy = kxs_chunk_alloc(link->sock->pool, KXS_MEMORY_CONNECTIONS, 0, GFP_ATOMIC);
+	if (!copy) {
+		timer_reduce(&link->timer, jiffies + RETRY_AFTER);
+		return false;
+	}
+	kxs_link_take(link, min(room, copy->size), U32_MAX, span);
+	span->data = memcpy(copy->start, span->data, span->len);
+	kxs_count(KXS_COUNT_COPIED_BYTES, span->len);
+	kxs_spend(link->sock, span->len / 2);
+	kxs_chunk_put(span->chunk);
+	span->chunk = copy;
+	return true;
+}
+
+/* Returns false if the next output cannot go in a record. Sealing copies it anyway. */
+static __always_inline bool take_span(struct kxs_rdma_conn *conn, const struct chain *chain,
+				      u32 room, bool first, struct kxs_span *span)
+{
+	if (kxs_link_peek_paged(&conn->link, span) && !chain->seals)
+		return take_copy(conn, room, first, span);
+	kxs_link_take(&conn->link, room, U32_MAX, span);
+	return true;
+}
+
+/* Returns false if the output must wait. */
+static bool add_data(struct kxs_rdma_conn *conn, struct chain *chain)
+{
 	u32 room = *credit_size(conn, 0) - HEADER_BYTES, len = 0;
+	struct kxs_link *link = &conn->link;
+	struct ib_send_wr *wr;
+	struct kxs_span span;
 
 	if (chain->seals) {
-		size_t want = min_t(size_t, conn->link.output->len + KXS_NOISE_TAG, room);
+		size_t want = min_t(size_t, link->output->len + KXS_NOISE_TAG, room);
 
 		room = min(room, kxs_rdma_seal_add(conn, HEADER_BYTES + want) - (u32)HEADER_BYTES) -
 		       KXS_NOISE_TAG;
 	}
+	if (!take_span(conn, chain, room, true, &span))
+		return conn->exposer && add_slice(conn, chain, NULL, 0);
+	wr = begin(conn, chain, KXS_RECORD_DATA);
 	do {
-		struct kxs_span span;
-
-		kxs_link_take(&conn->link, room - len, U32_MAX, &span);
 		slot_of(wr->wr_cqe)->chunks[wr->num_sge - 1] = span.chunk;
 		add_entry(conn, wr, span.data, span.len);
 		len += span.len;
-	} while (len < room && wr->num_sge <= conn->max_send_spans &&
-		 kxs_link_can_take(&conn->link) && kxs_may_work(conn->link.sock));
+	} while (len < room && wr->num_sge <= conn->max_send_spans && kxs_link_can_take(link) &&
+		 kxs_may_work(link->sock) && take_span(conn, chain, room - len, false, &span));
+	if (conn->exposer && add_slice(conn, chain, wr, len))
+		return true;
 	finish_record(conn, chain, len, HEADER_BYTES + KXS_NOISE_TAG + len >= conn->tx->signal_from);
-	conn->tx->data_head = conn->tx->head;
-	if (conn->link.has_sessions)
-		conn->tx->data_lens[conn->tx->data_sent++ % KXS_WIRE_UNACKED_MAX] = len;
+	note_data(conn, len);
+	return true;
 }
 
 static void send_data(struct kxs_rdma_conn *conn, struct chain *chain)
@@ -334,10 +455,9 @@ static void send_data(struct kxs_rdma_conn *conn, struct chain *chain)
 		conn->tx->stalled = conn->credits <= KXS_WIRE_RESERVE ||
 				    (u8)(conn->tx->data_sent - conn->tx->data_acked) ==
 				    KXS_WIRE_UNACKED_MAX;
-		if (!conn->tx->stalled) {
-			add_data(conn, chain);
+		if (!conn->tx->stalled && add_data(conn, chain))
 			continue;
-		}
+		conn->tx->stalled = true;
 		if (!was_stalled) {
 			conn->credit_stalls++;
 			kxs_link_note_stall(link);
@@ -455,6 +575,13 @@ static void finish(struct kxs_rdma_conn *conn)
 		kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
 }
 
+static bool all_fetched(const struct kxs_rdma_conn *conn)
+{
+	unsigned long before;
+
+	return !conn->exposer || !kxs_rdma_awaits_fetch(conn, &before);
+}
+
 static void add_records(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	struct kxs_link *link = &conn->link;
@@ -469,7 +596,8 @@ static void add_records(struct kxs_rdma_conn *conn, struct chain *chain)
 		send_data(conn, chain);
 		if (link->has_sessions && kxs_link_wants_ack(link))
 			kxs_rdma_inquire(link);
-		if (unlikely(link->state == KXS_LINK_LEAVING || kxs_link_finished(link))) {
+		if (unlikely(link->state == KXS_LINK_LEAVING ||
+			     (kxs_link_finished(link) && all_fetched(conn)))) {
 			if (can_post_control(conn) && !link->note_due)
 				send_fin(conn, chain);
 		} else if (unlikely(closing_due(conn)) && can_post_control(conn)) {
@@ -481,6 +609,8 @@ static void add_records(struct kxs_rdma_conn *conn, struct chain *chain)
 	} else if (completed(tx, tx->fin_head) && link->state != KXS_LINK_DEAD) {
 		finish(conn);
 	}
+	if (conn->features & KXS_WIRE_SLICES)
+		send_counts(conn, chain);
 	if ((conn->answer_due || kxs_rdma_credits_due(conn->window)) && can_post_control(conn))
 		add_control(conn, chain, KXS_RECORD_CREDIT, NULL, NULL, 0);
 }
@@ -580,6 +710,11 @@ void kxs_rdma_inquire(struct kxs_link *link)
 	}
 }
 
+static size_t area_size(const struct kxs_rdma_conn *conn)
+{
+	return conn->exposer ? sizeof(struct send_area) : offsetof(struct send_area, slices);
+}
+
 int kxs_rdma_tx_create(struct kxs_rdma_conn *conn)
 {
 	struct kxs_pool *pool = conn->link.sock->pool;
@@ -596,12 +731,13 @@ int kxs_rdma_tx_create(struct kxs_rdma_conn *conn)
 	for (i = 0; i < SLOTS; i++)
 		tx->slots[i].cqe.done = send_done;
 
-	area = kxs_pool_alloc(pool, KXS_MEMORY_CONNECTIONS, sizeof(*area), GFP_KERNEL | __GFP_ZERO);
+	area = kxs_pool_alloc(pool, KXS_MEMORY_CONNECTIONS, area_size(conn),
+			      GFP_KERNEL | __GFP_ZERO);
 	if (!area)
 		return -ENOMEM;
-	tx->area_dma = ib_dma_map_single(device, area, sizeof(*area), DMA_TO_DEVICE);
+	tx->area_dma = ib_dma_map_single(device, area, area_size(conn), DMA_TO_DEVICE);
 	if (ib_dma_mapping_error(device, tx->area_dma)) {
-		kxs_pool_free(pool, KXS_MEMORY_CONNECTIONS, area, sizeof(*area));
+		kxs_pool_free(pool, KXS_MEMORY_CONNECTIONS, area, area_size(conn));
 		return -ENOMEM;
 	}
 	tx->area = area;
@@ -619,8 +755,7 @@ void kxs_rdma_tx_destroy(struct kxs_rdma_conn *conn)
 	for (i = 0; i < SLOTS; i++)
 		release(&tx->slots[i]);
 	if (tx->area)
-		ib_dma_unmap_single(conn->pd->device, tx->area_dma, sizeof(*tx->area),
-				    DMA_TO_DEVICE);
-	kxs_pool_free(pool, KXS_MEMORY_CONNECTIONS, tx->area, sizeof(*tx->area));
+		ib_dma_unmap_single(conn->pd->device, tx->area_dma, area_size(conn), DMA_TO_DEVICE);
+	kxs_pool_free(pool, KXS_MEMORY_CONNECTIONS, tx->area, area_size(conn));
 	kxs_pool_free(pool, KXS_MEMORY_CONNECTIONS, tx, sizeof(*tx));
 }

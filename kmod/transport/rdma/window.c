@@ -177,7 +177,8 @@ void kxs_rdma_window_refill(struct kxs_rdma_conn *conn)
 	if (conn->link.state == KXS_LINK_DEAD)
 		return;
 	/* Records that wait may use up the room. */
-	if (kxs_link_room(&conn->link) && list_empty(&window->arrived)) {
+	if (kxs_link_room(&conn->link) &&
+	    (list_empty(&window->arrived) || !kxs_rdma_rx_is_stuck(conn))) {
 		window->target = steps[window->step].buffers;
 	} else {
 		window->target = KXS_WIRE_RESERVE;

@@ -184,7 +184,13 @@ bool kxs_wire_read_record(const void *data, size_t len, struct kxs_record *recor
 		return !len;
 	case KXS_RECORD_FIN:
 		return len <= sizeof(struct kxs_wire_refusal);
+	case KXS_RECORD_SLICE:
+		return len % 4 == 0 && len >= sizeof(struct kxs_wire_slice) &&
+		       len <= KXS_WIRE_BUFFER_MIN - sizeof(wire);
 	case KXS_RECORD_CLOSING:
+	case KXS_RECORD_FETCHED:
+	case KXS_RECORD_GRANT:
+	case KXS_RECORD_WANT:
 		return len == sizeof(__le32);
 	case KXS_RECORD_LAST:
 		return len >= sizeof(__le32) && len <= sizeof(struct kxs_wire_receipt);
@@ -238,4 +244,33 @@ void kxs_wire_read_session(const void *data, struct kxs_hello *hello)
 		.standby = le32_to_cpu(wire.flags) & KXS_WIRE_STANDBY,
 	};
 	memcpy(hello->key.secret, wire.secret, sizeof(hello->key.secret));
+}
+
+void kxs_wire_write_slice(struct kxs_wire_slice *wire, const struct kxs_slice *slice)
+{
+	*wire = (struct kxs_wire_slice){
+		.address = cpu_to_le64(slice->address),
+		.key = cpu_to_le32(slice->key),
+		.len = cpu_to_le32(slice->len),
+		.part_len = cpu_to_le32(slice->part_len),
+		.offset = cpu_to_le32(slice->offset),
+	};
+}
+
+/* Returns false unless the slice lies within its part. */
+bool kxs_wire_read_slice(const void *data, size_t len, struct kxs_slice *slice)
+{
+	struct kxs_wire_slice wire;
+
+	memcpy(&wire, (const u8 *)data + len - sizeof(wire), sizeof(wire));
+	*slice = (struct kxs_slice){
+		.address = le64_to_cpu(wire.address),
+		.key = le32_to_cpu(wire.key),
+		.len = le32_to_cpu(wire.len),
+		.part_len = le32_to_cpu(wire.part_len),
+		.offset = le32_to_cpu(wire.offset),
+	};
+	return slice->len && slice->len <= KXS_WIRE_SLICE_BYTES &&
+	       (slice->len | slice->offset) % 4 == 0 && slice->part_len <= KXS_PART_LEN &&
+	       (u64)slice->offset + slice->len <= slice->part_len;
 }

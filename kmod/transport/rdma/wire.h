@@ -13,6 +13,7 @@
 #define KXS_WIRE_CREDITS_MAX	64
 #define KXS_WIRE_BUFFER_MIN	512
 
+#define KXS_WIRE_SLICES		0x01	/* SLICE, FETCHED, GRANT and WANT */
 #define KXS_WIRE_SESSIONS	0x02	/* SESSION in place of HELLO, and acknowledgments */
 #define KXS_WIRE_KEYS		0x04	/* HANDSHAKE, and then sealed records */
 #define KXS_WIRE_RECEIPTS	0x08	/* CLOSING, LAST and the cause "exited" */
@@ -20,10 +21,13 @@
 #define KXS_WIRE_ANY_IDENTITY	0x20	/* an identity may start with a zero byte */
 #define KXS_WIRE_NOTES		0x40	/* NOTE */
 #define KXS_WIRE_FEATURES	(KXS_WIRE_SESSIONS | KXS_WIRE_RECEIPTS | KXS_WIRE_MTU_ADVICE | \
-				 KXS_WIRE_ANY_IDENTITY | KXS_WIRE_NOTES | KXS_WIRE_KEYS)
+				 KXS_WIRE_ANY_IDENTITY | KXS_WIRE_NOTES | KXS_WIRE_KEYS | \
+				 KXS_WIRE_SLICES)
 #define KXS_WIRE_RESUMES	0x80	/* no feature: the dialler's session has begun */
 
 #define KXS_WIRE_UNACKED_MAX	64	/* DATA records of a session */
+#define KXS_WIRE_SLICES_MAX	6	/* granted, or not fetched yet */
+#define KXS_WIRE_SLICE_BYTES	(1U << 20)
 
 struct kxs_wire_offer {
 	u8 magic[4];
@@ -62,6 +66,19 @@ enum kxs_record_type {
 	KXS_RECORD_NOTE,
 	KXS_RECORD_SESSION,
 	KXS_RECORD_HANDSHAKE,
+	KXS_RECORD_SLICE,
+	KXS_RECORD_FETCHED,
+	KXS_RECORD_GRANT,
+	KXS_RECORD_WANT,
+};
+
+/* The end of a SLICE's body. What comes before it is part stream, as in DATA. */
+struct kxs_wire_slice {
+	__le64 address;
+	__le32 key;
+	__le32 len;
+	__le32 part_len;
+	__le32 offset;			/* in that part */
 };
 
 struct kxs_wire_note {
@@ -126,6 +143,11 @@ struct kxs_record {
 	u32 buffer_size;
 };
 
+struct kxs_slice {
+	u64 address;
+	u32 key, len, part_len, offset;
+};
+
 void kxs_wire_write_offer(struct kxs_wire_offer *wire, const struct kxs_offer *offer);
 enum kxs_cause kxs_wire_read_offer(const void *data, size_t len, struct kxs_offer *offer);
 size_t kxs_wire_write_refusal(struct kxs_wire_refusal *wire, const struct kxs_reason *reason,
@@ -139,6 +161,8 @@ bool kxs_wire_read_proof(const void *data, size_t len, struct kxs_offer *offer);
 /* The readers take the body of a record that has passed that check. */
 void kxs_wire_write_note(struct kxs_wire_note *wire, const struct kxs_note *note);
 void kxs_wire_read_note(const void *data, struct kxs_note *note);
+void kxs_wire_write_slice(struct kxs_wire_slice *wire, const struct kxs_slice *slice);
+bool kxs_wire_read_slice(const void *data, size_t len, struct kxs_slice *slice);
 void kxs_wire_write_session(struct kxs_wire_session *wire, const struct kxs_hello *hello);
 void kxs_wire_read_session(const void *data, struct kxs_hello *hello);
 

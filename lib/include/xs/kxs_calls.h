@@ -48,6 +48,13 @@ int kxs_drop_peer(void *socket, uint32_t peer, const struct kxs_refusal *why);
 /* Adds "ADDRESS" or "ADDRESS/BITS" to the ranges of KXS_ALLOW. */
 int kxs_allow(void *socket, const char *range);
 
+/*
+ * As xs_msg_init_size() for an xs_msg_t, or in the drop-in zmq_msg_init_size() for a
+ * zmq_msg_t. With KXS_ZERO_COPY and at least KXS_ZERO_COPY_MIN bytes, the memory is
+ * the module's while its allowance lasts, and is sent with no copy and no memlock.
+ */
+int kxs_msg_alloc(void *socket, void *msg, size_t size);
+
 /* The peer that sent the part received last; 0 if there is none. */
 uint32_t kxs_last_peer(void *socket);
 
