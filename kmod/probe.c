@@ -3,7 +3,7 @@
 
 #ifdef PROBE_BLAKE2S_CTX
 #include <crypto/blake2s.h>
-#define PROBE (void)sizeof(struct blake2s_ctx)
+#define PROBE ((void)sizeof(struct blake2s_ctx))
 #endif
 
 #ifdef PROBE_EVENTFD_SIGNAL_VOID

@@ -246,7 +246,7 @@ struct kxs_recv_args {
 struct kxs_hold {
 	__u32 region;		/* an ID, until KXS_IOC_RELEASE has undone each hold */
 	__u32 reserved;
-	__aligned_u64 address;	/* of the part; or 0, if it lies in this process's lent pages */
+	__aligned_u64 address;	/* of the part; or 0, if this process has lent it */
 	__aligned_u64 cookie;	/* of those. They are not reported while they are held */
 };
 
@@ -360,7 +360,7 @@ struct kxs_candidate {
 	__u32 size;
 	__u32 flags;
 	__aligned_u64 cookie;
-	__u32 peer;		/* out, as is all that follows; it keeps this ID if it is admitted */
+	__u32 peer;		/* out, as is all that follows; it keeps this ID once admitted */
 	__u32 type;
 	struct kxs_addr addr;
 	__u8 key[KXS_KEY_BYTES];

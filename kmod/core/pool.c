@@ -312,9 +312,10 @@ struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
 	clone->origin = origin;
 	clone->paged = origin->paged;
 	/* The sender pays for these bytes, but only the reader's share can hold it back. */
-	clone->borrowed = use == KXS_MEMORY_INPUT && !(origin->paged && origin->use == use) ? len : 0;
-	if (clone->borrowed)
+	if (use == KXS_MEMORY_INPUT && !(origin->paged && origin->use == use)) {
+		clone->borrowed = len;
 		kxs_account_add(&pool->account, KXS_SHARE_INPUT, len);
+	}
 	return clone;
 }
 

@@ -22,7 +22,7 @@ enum kxs_memory {
 	KXS_MEMORY_WINDOWS,
 	KXS_MEMORY_WINDOW_ESTIMATE,	/* the bridge's, and slices that a peer has been granted */
 	KXS_MEMORY_REGIONS,
-} __packed;
+};
 
 /*
  * A run of bytes in one queue. Bytes never change once written, so a clone
@@ -40,7 +40,7 @@ struct kxs_chunk {
 	struct kxs_pool *pool;
 	refcount_t refs;
 	u32 size;			/* of the memory at @start; 0 for a clone */
-	enum kxs_memory use;
+	u8 use;				/* enum kxs_memory */
 	bool paged;			/* and so are its clones */
 	int borrowed;			/* a clone's bytes that count as input */
 	u8 *start;			/* allocated apart, so that a device has it alone */

@@ -119,8 +119,9 @@ static noinline int find_region(struct kxs_builder *builder, const struct kxs_se
 	if (builder->region)
 		return 0;
 	if (args->flags & KXS_SEND_REGION) {
-		builder->region = builder->arena ? kxs_region_find(builder->arena, args->data) : NULL;
-		return builder->region && args->len <= kxs_region_size(builder->region) ? 0 : -EINVAL;
+		if (builder->arena)
+			builder->region = kxs_region_find(builder->arena, args->data, args->len);
+		return builder->region ? 0 : -EINVAL;
 	}
 	if (args->flags & KXS_SEND_LEND)
 		builder->region = kxs_region_pin(builder->arena, args);

@@ -136,13 +136,13 @@ void kxs_regions_close(struct kxs_context *context, bool abandon)
 	mutex_unlock(&arena->mutex);
 }
 
-struct kxs_region *kxs_region_find(struct kxs_arena *arena, u64 id)
+struct kxs_region *kxs_region_find(struct kxs_arena *arena, u64 id, u32 len)
 {
 	struct kxs_region *region;
 
 	mutex_lock(&arena->mutex);
 	region = id <= INT_MAX ? xa_load(&arena->held, id) : NULL;
-	if (region && region->lent)
+	if (region && (region->lent || len > kxs_region_size(region)))
 		region = NULL;
 	if (region)
 		refcount_inc(&region->refs);
@@ -175,14 +175,16 @@ struct kxs_region *kxs_region_pin(struct kxs_arena *arena, const struct kxs_send
 	unsigned long address = untagged_addr((unsigned long)u64_to_user_ptr(args->data));
 	u32 offset = offset_in_page(address), nr_pages = PFN_UP(offset + args->len);
 	struct kxs_region *region = kxs_region_new(arena, nr_pages);
+	int pinned;
 
 	if (region) {
 		region->lent = true;
 		region->offset = offset;
 		region->cookie = args->cookie;
-		if (!mm_account_pinned_pages(&region->pin, args->len))
-			region->nr_pages = max(pin_user_pages_fast(address - offset, nr_pages,
-								   FOLL_LONGTERM, region->pages), 0);
+		pinned = mm_account_pinned_pages(&region->pin, args->len) ?:
+			 pin_user_pages_fast(address - offset, nr_pages, FOLL_LONGTERM,
+					     region->pages);
+		region->nr_pages = max(pinned, 0);
 		kxs_count(KXS_COUNT_LENT_BYTES, kxs_region_size(region));
 		if (region->nr_pages == nr_pages && kxs_region_map(region)) {
 			kxs_count(KXS_COUNT_PINS, 1);

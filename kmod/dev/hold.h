@@ -21,7 +21,7 @@ void kxs_regions_close(struct kxs_context *context, bool abandon);
 int kxs_region_alloc(struct kxs_socket *sock, struct kxs_alloc_args *args);
 
 /* Each gives a reference, or NULL. */
-struct kxs_region *kxs_region_find(struct kxs_arena *arena, u64 id);
+struct kxs_region *kxs_region_find(struct kxs_arena *arena, u64 id, u32 len);
 struct kxs_region *kxs_region_pin(struct kxs_arena *arena, const struct kxs_send_args *args);
 
 #endif

@@ -179,8 +179,8 @@ bool kxs_rdma_expose(struct kxs_rdma_conn *conn, const struct kxs_span *next,
 {
 	struct kxs_rdma_exposer *exposer = conn->exposer;
 	struct exposed *slot = &exposer->slots[(exposer->first + exposer->unfetched) % SLICES];
-	size_t most = kxs_rdma_slice_pages(conn->pd->device) * PAGE_SIZE - offset_in_page(next->data);
-	u32 len = min_t(size_t, min(next->len, KXS_WIRE_SLICE_BYTES), round_down(most, 4));
+	u32 most = kxs_rdma_slice_pages(conn->pd->device) * PAGE_SIZE - offset_in_page(next->data);
+	u32 len = min3(next->len, KXS_WIRE_SLICE_BYTES, round_down(most, 4));
 	struct kxs_span span;
 	int err;
 

@@ -53,7 +53,7 @@ struct kxs_rdma_conn {
 	struct kxs_link link;
 	enum kxs_rdma_phase phase;
 	u32 features;		/* that both sides have */
-	u8 offers[2][KXS_WIRE_ACCEPT_LEN];	/* the dialler's and the accept, as they were sent */
+	u8 offers[2][KXS_WIRE_ACCEPT_LEN];	/* the dialler's and the accept, as sent */
 	struct rdma_cm_id *id;
 	struct ib_qp *qp;
 	struct ib_cq *cq;

@@ -194,6 +194,8 @@ static bool is_in_turn(struct kxs_rdma_conn *conn, enum kxs_record_type type, bo
 {
 	bool greets = first || conn->stands_by;
 
+	if (likely(type == KXS_RECORD_DATA && conn->link.state == KXS_LINK_UP))
+		return !greets;
 	/* The greeting in its handshake waits for its admission, and it must too. */
 	if (unlikely(conn->link.state < KXS_LINK_STANDBY) && conn->seal && conn->link.incoming)
 		return false;
@@ -276,6 +278,13 @@ static noinline bool take_at_once(struct kxs_rdma_conn *conn, const struct kxs_r
 	return true;
 }
 
+static bool take_record(struct kxs_rdma_conn *conn, struct kxs_rdma_buffer *buffer,
+			const struct ib_wc *wc, u32 credits)
+{
+	return take_header(conn, buffer, wc->byte_len) && within_credits(buffer, credits) &&
+	       (likely(buffer->type < KXS_RECORD_SLICE) || take_at_once(conn, buffer, wc));
+}
+
 /* It waits in order with the stream. */
 static bool is_queued(enum kxs_record_type type)
 {
@@ -317,8 +326,7 @@ void kxs_rdma_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 			kxs_rdma_record_came_early(conn);
 		if (unlikely(buffer->seal))
 			take_unsound(conn, buffer, wc->byte_len, credits);
-		else if (take_header(conn, buffer, wc->byte_len) && within_credits(buffer, credits) &&
-			 (likely(buffer->type < KXS_RECORD_SLICE) || take_at_once(conn, buffer, wc)))
+		else if (take_record(conn, buffer, wc, credits))
 			keep = is_queued(buffer->type);
 		else
 			kxs_link_reject(link, KXS_CAUSE_PROTOCOL);

@@ -1,95 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Sending. The device reads a record's header from one mapped area, and its data from the queue's
- * own chunks; a short record goes inline instead. Records are posted in chains. With keys,
- * a chain is put together in the same way, and each record is then sealed into a buffer of its own.
+ * own chunks; a short record goes inline instead. Records are posted in chains.
  */
 
-#include "transport/rdma/seal.h"
 #include "transport/rdma/slice.h"
+#include "transport/rdma/tx.h"
 
 #define POST_COST	5000
-#define HEADER_BYTES	sizeof(struct kxs_wire_record)
-#define SLOTS		(KXS_RDMA_REQUESTS + 1)
 
 /* A signalled send frees all before it: ask for one after this many, or this much. */
 #define SIGNAL_RECORDS	16
 #define SIGNAL_BYTES	SZ_64K
 
-#define NOTES		2
-#define RETRY_AFTER	msecs_to_jiffies(20)
-
-struct greeting {
-	struct kxs_wire_session session;
-	u8 identity[KXS_IDENTITY_MAX + 1];
-};
-
-/* The device reads this. CLOSING and FIN are sent once, and a greeting only after an answer. */
-struct send_area {
-	struct kxs_wire_record headers[SLOTS];
-	struct greeting greeting;
-	struct kxs_wire_note notes[NOTES];
-	__le32 closing;
-	struct kxs_wire_receipt fin;
-	/* Only a connection with slices has the rest. */
-	struct kxs_wire_slice slices[KXS_WIRE_SLICES_MAX];
-	__le32 counts[SLOTS];
-};
-
-struct slot {
-	struct ib_cqe cqe;
-	unsigned long taken;	/* messages, up to the end of this record */
-	struct kxs_chunk *chunks[KXS_SEND_SPANS];	/* NULL past the last */
-};
-
-/* The counters are of records, and run freely. */
-struct kxs_rdma_tx {
-	struct send_area *area;
-	u64 area_dma;
-	u32 signal_from;	/* a record of this many bytes is always signalled */
-	u32 head;
-	u32 tail;
-	u32 signalled_head;	/* head after the last signalled record */
-	u32 data_head;		/* and after the last DATA */
-	u32 fin_head;
-	u32 inquired_head;	/* data_head, when it last asked for an acknowledgment */
-	u32 note_heads[NOTES];
-	u32 notes;
-	u32 slice_heads[KXS_WIRE_SLICES_MAX];
-	u32 next_slice;
-	unsigned long arrived;	/* messages, up to the last record that has completed */
-	u32 unsignalled_bytes;
-	/* With a session: DATA records, and the bytes of those that are not acknowledged. */
-	u8 data_sent;
-	u8 data_acked;
-	u32 data_lens[KXS_WIRE_UNACKED_MAX];
-	bool sent_standby;
-	bool sent_hello;
-	bool sent_closing;
-	bool sent_fin;
-	bool stalled;
-	struct slot slots[SLOTS];
-};
-
-/* Records that are ready to post, and after them the one being put together. */
-struct chain {
-	u32 count;
-	bool seals;
-	struct ib_send_wr wrs[KXS_CHAIN_MAX];
-	struct ib_sge sges[KXS_CHAIN_MAX][1 + KXS_SEND_SPANS];
-};
-
-static bool completed(const struct kxs_rdma_tx *tx, u32 head)
-{
-	return head - tx->tail - 1 >= tx->head - tx->tail;
-}
-
-static struct slot *slot_of(const struct ib_cqe *cqe)
-{
-	return container_of((struct ib_cqe *)cqe, struct slot, cqe);
-}
-
-static void release(struct slot *slot)
+void kxs_rdma_release_slot(struct slot *slot)
 {
 	int i;
 
@@ -120,7 +44,7 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 	if (likely(wc->status == IB_WC_SUCCESS)) {
 		while (slot != last && tx->tail != tx->head) {
 			slot = &tx->slots[tx->tail++ % SLOTS];
-			release(slot);
+			kxs_rdma_release_slot(slot);
 		}
 		tx->arrived = last->taken;
 		kxs_rdma_confirm(conn);
@@ -161,19 +85,6 @@ bool kxs_rdma_take_ack(struct kxs_rdma_conn *conn, u8 acked)
 	return true;
 }
 
-static bool can_post(const struct kxs_rdma_conn *conn)
-{
-	return conn->tx->head - conn->tx->tail < KXS_RDMA_REQUESTS &&
-	       conn->link.state != KXS_LINK_DEAD &&
-	       (!conn->seal || kxs_rdma_seal_has_room(conn->seal));
-}
-
-/* The last credit must give the peer the means to return it. */
-static bool can_post_control(const struct kxs_rdma_conn *conn)
-{
-	return can_post(conn) && conn->credits > (conn->window->unannounced ? 0 : 1);
-}
-
 static void signal_last(struct kxs_rdma_tx *tx, struct ib_send_wr *wr)
 {
 	wr->send_flags |= IB_SEND_SIGNALED;
@@ -195,34 +106,12 @@ static void post_chain(struct kxs_rdma_conn *conn, struct chain *chain)
 		kxs_link_fail(&conn->link, KXS_CAUSE_CONNECTION_LOST, -err);
 	for (wr = chain->wrs; wr; wr = wr->next)
 		if (wr->send_flags & IB_SEND_INLINE)
-			release(slot_of(wr->wr_cqe));
+			kxs_rdma_release_slot(slot_of(wr->wr_cqe));
 	chain->count = 0;
 }
 
-/* Until the record is finished, its entries hold the CPU's addresses. */
-static void add_entry(struct kxs_rdma_conn *conn, struct ib_send_wr *wr, const void *data, u32 len)
-{
-	wr->sg_list[wr->num_sge++] = (struct ib_sge){
-		.addr = (uintptr_t)data,
-		.length = len,
-		.lkey = conn->pd->local_dma_lkey,
-	};
-}
-
-static u64 area_dma(const struct kxs_rdma_tx *tx, uintptr_t place)
-{
-	return tx->area_dma + (place - (uintptr_t)tx->area);
-}
-
-static void add_from_area(struct kxs_rdma_conn *conn, struct ib_send_wr *wr, void *place, u32 len)
-{
-	ib_dma_sync_single_for_cpu(conn->pd->device, area_dma(conn->tx, (uintptr_t)place), len,
-				   DMA_TO_DEVICE);
-	add_entry(conn, wr, place, len);
-}
-
-static struct ib_send_wr *begin(struct kxs_rdma_conn *conn, struct chain *chain,
-				enum kxs_record_type type)
+struct ib_send_wr *kxs_rdma_begin(struct kxs_rdma_conn *conn, struct chain *chain,
+				  enum kxs_record_type type)
 {
 	struct kxs_rdma_tx *tx = conn->tx;
 	struct kxs_wire_record *header = &tx->area->headers[tx->head % SLOTS];
@@ -242,7 +131,8 @@ static struct ib_send_wr *begin(struct kxs_rdma_conn *conn, struct chain *chain,
 	 * A note may come just before a goodbye, and credits would draw DATA that nobody reads.
 	 * Those of an unsealed record could be forged.
 	 */
-	if ((unlikely(type == KXS_RECORD_NOTE) && conn->credits > 1) || (conn->seal && !chain->seals))
+	if (unlikely((type == KXS_RECORD_NOTE && conn->credits > 1) ||
+		     (conn->seal && !chain->seals)))
 		header->credits = 0;
 	else
 		kxs_rdma_give_credits(conn->window, header);
@@ -271,7 +161,7 @@ static bool map_entries(struct kxs_rdma_conn *conn, struct ib_send_wr *wr)
 }
 
 /* Adds the record that was begun, with a body of @len bytes, to the chain. */
-static void finish_record(struct kxs_rdma_conn *conn, struct chain *chain, u32 len, bool signal)
+void kxs_rdma_finish(struct kxs_rdma_conn *conn, struct chain *chain, u32 len, bool signal)
 {
 	struct ib_send_wr *wr = &chain->wrs[chain->count];
 	struct kxs_rdma_tx *tx = conn->tx;
@@ -299,10 +189,10 @@ static void finish_record(struct kxs_rdma_conn *conn, struct chain *chain, u32 l
 }
 
 /* @place is in the send area, and gets a copy of @body. */
-static void add_control(struct kxs_rdma_conn *conn, struct chain *chain, enum kxs_record_type type,
-			void *place, const void *body, u32 len)
+void kxs_rdma_add_control(struct kxs_rdma_conn *conn, struct chain *chain,
+			  enum kxs_record_type type, void *place, const void *body, u32 len)
 {
-	struct ib_send_wr *wr = begin(conn, chain, type);
+	struct ib_send_wr *wr = kxs_rdma_begin(conn, chain, type);
 
 	if (chain->seals)
 		kxs_rdma_seal_add(conn, HEADER_BYTES + len + KXS_NOISE_TAG);
@@ -310,95 +200,7 @@ static void add_control(struct kxs_rdma_conn *conn, struct chain *chain, enum kx
 		add_from_area(conn, wr, place, len);
 		memcpy(place, body, len);
 	}
-	finish_record(conn, chain, len, type != KXS_RECORD_HELLO && type != KXS_RECORD_CREDIT);
-}
-
-/* FETCHED, GRANT and WANT. Only the first has a @key. */
-static void add_count(struct kxs_rdma_conn *conn, struct chain *chain, enum kxs_record_type type,
-		      u32 count, u32 key)
-{
-	__le32 *place = &conn->tx->area->counts[conn->tx->head % SLOTS];
-	struct ib_send_wr *wr = begin(conn, chain, type);
-
-	if (type == KXS_RECORD_FETCHED) {
-		wr->opcode = IB_WR_SEND_WITH_INV;
-		wr->ex.invalidate_rkey = key;
-	}
-	add_from_area(conn, wr, place, sizeof(*place));
-	*place = cpu_to_le32(count);
-	finish_record(conn, chain, sizeof(*place), false);
-}
-
-static noinline void send_counts(struct kxs_rdma_conn *conn, struct chain *chain)
-{
-	u32 count, key;
-
-	while (can_post_control(conn) && kxs_rdma_next_fetched(conn, &key, &count))
-		add_count(conn, chain, KXS_RECORD_FETCHED, count, key);
-	if (can_post_control(conn) && kxs_rdma_next_grant(conn, &count))
-		add_count(conn, chain, KXS_RECORD_GRANT, count, 0);
-	while (can_post_control(conn) && kxs_rdma_next_want(conn, &count))
-		add_count(conn, chain, KXS_RECORD_WANT, count, 0);
-}
-
-/* A record with @len bytes of the stream is in the chain. */
-static void note_data(struct kxs_rdma_conn *conn, u32 len)
-{
-	conn->tx->data_head = conn->tx->head;
-	if (conn->link.has_sessions)
-		conn->tx->data_lens[conn->tx->data_sent++ % KXS_WIRE_UNACKED_MAX] = len;
-}
-
-/* Exposes the next output, if it is paged, in the DATA of @len bytes at @wr, or in a new record. */
-static noinline bool add_slice(struct kxs_rdma_conn *conn, struct chain *chain,
-			       struct ib_send_wr *wr, u32 len)
-{
-	struct kxs_rdma_tx *tx = conn->tx;
-	struct kxs_wire_slice *place = &tx->area->slices[tx->next_slice];
-	struct kxs_slice slice;
-	struct kxs_span next;
-
-	if (HEADER_BYTES + len + sizeof(*place) > KXS_WIRE_BUFFER_MIN ||
-	    (wr && wr->num_sge > conn->max_send_spans) ||
-	    !completed(tx, tx->slice_heads[tx->next_slice]) || !kxs_link_can_take(&conn->link) ||
-	    !kxs_link_peek_paged(&conn->link, &next) || !kxs_rdma_exposes(conn) ||
-	    !kxs_rdma_expose(conn, &next, &slice))
-		return false;
-	wr = wr ?: begin(conn, chain, KXS_RECORD_DATA);
-	tx->area->headers[tx->head % SLOTS].type = KXS_RECORD_SLICE;
-	add_from_area(conn, wr, place, sizeof(*place));
-	kxs_wire_write_slice(place, &slice);
-	/* Its completion frees the registration's place in the send queue. */
-	finish_record(conn, chain, len + sizeof(*place), true);
-	note_data(conn, len + slice.len);
-	tx->slice_heads[tx->next_slice] = tx->head;
-	tx->next_slice = (tx->next_slice + 1) % KXS_WIRE_SLICES_MAX;
-	return true;
-}
-
-/* A region's pages are scattered, so a record gets a copy. That must go on with output full. */
-static noinline bool take_copy(struct kxs_rdma_conn *conn, u32 room, bool first,
-			       struct kxs_span *span)
-{
-	struct kxs_link *link = &conn->link;
-	struct kxs_chunk *copy;
-
-	if (kxs_rdma_exposes(conn))
-		return false;
-	copy = kxs_chunk_alloc(link->sock->pool, KXS_MEMORY_OUTPUT, min(room, span->len), GFP_ATOMIC);
-	if (!copy && first)
-		copy = kxs_chunk_alloc(link->sock->pool, KXS_MEMORY_CONNECTIONS, 0, GFP_ATOMIC);
-	if (!copy) {
-		timer_reduce(&link->timer, jiffies + RETRY_AFTER);
-		return false;
-	}
-	kxs_link_take(link, min(room, copy->size), U32_MAX, span);
-	span->data = memcpy(copy->start, span->data, span->len);
-	kxs_count(KXS_COUNT_COPIED_BYTES, span->len);
-	kxs_spend(link->sock, span->len / 2);
-	kxs_chunk_put(span->chunk);
-	span->chunk = copy;
-	return true;
+	kxs_rdma_finish(conn, chain, len, type != KXS_RECORD_HELLO && type != KXS_RECORD_CREDIT);
 }
 
 /* Returns false if the next output cannot go in a record. Sealing copies it anyway. */
@@ -406,7 +208,7 @@ static __always_inline bool take_span(struct kxs_rdma_conn *conn, const struct c
 				      u32 room, bool first, struct kxs_span *span)
 {
 	if (kxs_link_peek_paged(&conn->link, span) && !chain->seals)
-		return take_copy(conn, room, first, span);
+		return kxs_rdma_take_copy(conn, room, first, span);
 	kxs_link_take(&conn->link, room, U32_MAX, span);
 	return true;
 }
@@ -426,17 +228,18 @@ static bool add_data(struct kxs_rdma_conn *conn, struct chain *chain)
 		       KXS_NOISE_TAG;
 	}
 	if (!take_span(conn, chain, room, true, &span))
-		return conn->exposer && add_slice(conn, chain, NULL, 0);
-	wr = begin(conn, chain, KXS_RECORD_DATA);
+		return conn->exposer && kxs_rdma_add_slice(conn, chain, NULL, 0);
+	wr = kxs_rdma_begin(conn, chain, KXS_RECORD_DATA);
 	do {
 		slot_of(wr->wr_cqe)->chunks[wr->num_sge - 1] = span.chunk;
 		add_entry(conn, wr, span.data, span.len);
 		len += span.len;
 	} while (len < room && wr->num_sge <= conn->max_send_spans && kxs_link_can_take(link) &&
 		 kxs_may_work(link->sock) && take_span(conn, chain, room - len, false, &span));
-	if (conn->exposer && add_slice(conn, chain, wr, len))
+	if (conn->exposer && kxs_rdma_add_slice(conn, chain, wr, len))
 		return true;
-	finish_record(conn, chain, len, HEADER_BYTES + KXS_NOISE_TAG + len >= conn->tx->signal_from);
+	kxs_rdma_finish(conn, chain, len,
+			HEADER_BYTES + KXS_NOISE_TAG + len >= conn->tx->signal_from);
 	note_data(conn, len);
 	return true;
 }
@@ -490,8 +293,9 @@ static void send_hello(struct kxs_rdma_conn *conn, struct chain *chain)
 {
 	struct greeting greeting;
 
-	add_control(conn, chain, conn->link.has_sessions ? KXS_RECORD_SESSION : KXS_RECORD_HELLO,
-		    &conn->tx->area->greeting, &greeting,
+	kxs_rdma_add_control(conn, chain,
+			     conn->link.has_sessions ? KXS_RECORD_SESSION : KXS_RECORD_HELLO,
+			     &conn->tx->area->greeting, &greeting,
 		    kxs_rdma_write_greeting(conn, (u8 *)&greeting));
 }
 
@@ -516,8 +320,8 @@ static noinline void send_notes(struct kxs_rdma_conn *conn, struct chain *chain)
 	while (completed(tx, tx->note_heads[tx->notes % NOTES]) && can_post_control(conn) &&
 	       kxs_link_next_note(&conn->link, &note)) {
 		kxs_wire_write_note(&wire, &note);
-		add_control(conn, chain, KXS_RECORD_NOTE, &tx->area->notes[tx->notes % NOTES],
-			    &wire, sizeof(wire));
+		kxs_rdma_add_control(conn, chain, KXS_RECORD_NOTE,
+				     &tx->area->notes[tx->notes % NOTES], &wire, sizeof(wire));
 		tx->note_heads[tx->notes++ % NOTES] = tx->head;
 	}
 }
@@ -541,8 +345,8 @@ static void send_closing(struct kxs_rdma_conn *conn, struct chain *chain)
 	__le32 messages = cpu_to_le32(conn->link.received);
 
 	conn->tx->sent_closing = true;
-	add_control(conn, chain, KXS_RECORD_CLOSING, &conn->tx->area->closing, &messages,
-		    sizeof(messages));
+	kxs_rdma_add_control(conn, chain, KXS_RECORD_CLOSING, &conn->tx->area->closing, &messages,
+			     sizeof(messages));
 }
 
 static void send_fin(struct kxs_rdma_conn *conn, struct chain *chain)
@@ -558,9 +362,10 @@ static void send_fin(struct kxs_rdma_conn *conn, struct chain *chain)
 		len = kxs_wire_write_refusal(&receipt.refusal, &reason, link->sock->type);
 	conn->tx->sent_fin = true;
 	if (link->announces)
-		add_control(conn, chain, KXS_RECORD_LAST, place, &receipt, sizeof(__le32) + len);
+		kxs_rdma_add_control(conn, chain, KXS_RECORD_LAST, place, &receipt,
+				     sizeof(__le32) + len);
 	else
-		add_control(conn, chain, KXS_RECORD_FIN, place, &receipt.refusal, len);
+		kxs_rdma_add_control(conn, chain, KXS_RECORD_FIN, place, &receipt.refusal, len);
 	conn->tx->fin_head = conn->tx->head;
 }
 
@@ -604,76 +409,28 @@ static void add_records(struct kxs_rdma_conn *conn, struct chain *chain)
 			send_closing(conn, chain);
 		} else if (unlikely(conn->ping_due) && can_post_control(conn)) {
 			conn->ping_due = false;
-			add_control(conn, chain, KXS_RECORD_PING, NULL, NULL, 0);
+			kxs_rdma_add_control(conn, chain, KXS_RECORD_PING, NULL, NULL, 0);
 		}
 	} else if (completed(tx, tx->fin_head) && link->state != KXS_LINK_DEAD) {
 		finish(conn);
 	}
 	if (conn->features & KXS_WIRE_SLICES)
-		send_counts(conn, chain);
+		kxs_rdma_add_counts(conn, chain);
 	if ((conn->answer_due || kxs_rdma_credits_due(conn->window)) && can_post_control(conn))
-		add_control(conn, chain, KXS_RECORD_CREDIT, NULL, NULL, 0);
+		kxs_rdma_add_control(conn, chain, KXS_RECORD_CREDIT, NULL, NULL, 0);
 }
 
-static void send_handshake(struct kxs_rdma_conn *conn, struct chain *chain)
+static noinline void transmit_sealed(struct kxs_rdma_conn *conn, struct chain *chain)
 {
-	struct ib_send_wr *wr = begin(conn, chain, KXS_RECORD_HANDSHAKE);
-	struct kxs_handshake *handshake = &conn->seal->handshake;
-	struct kxs_chunk *reserve = conn->seal->reserve;
-
-	memcpy(reserve->start, handshake->message, handshake->message_len);
-	refcount_inc(&reserve->refs);
-	slot_of(wr->wr_cqe)->chunks[0] = reserve;
-	add_entry(conn, wr, reserve->start, handshake->message_len);
-	finish_record(conn, chain, handshake->message_len, true);
-	handshake->step = conn->seal->opens ? KXS_HANDSHAKE_OVER : KXS_HANDSHAKE_AWAITED;
-}
-
-/* All that a connection with keys sends until its peer has sealed something. */
-static void add_unsealed(struct kxs_rdma_conn *conn, struct chain *chain)
-{
-	enum kxs_handshake_step step = conn->seal->handshake.step;
-	struct kxs_link *link = &conn->link;
-	struct kxs_wire_refusal refusal;
-
-	if (link->state == KXS_LINK_LEAVING) {
-		if (!link->incoming || link->reason.cause != KXS_CAUSE_WRONG_SERVER_KEY) {
-			kxs_link_fail(link, KXS_CAUSE_CLOSED, 0);
-		} else if (!conn->tx->sent_fin) {
-			conn->tx->sent_fin = true;
-			add_control(conn, chain, KXS_RECORD_FIN, &conn->tx->area->fin, &refusal,
-				    kxs_wire_write_refusal(&refusal, &link->reason, link->sock->type));
-		}
-	} else if (step == KXS_HANDSHAKE_TO_SEND && can_post(conn)) {
-		send_handshake(conn, chain);
-	} else if (step == KXS_HANDSHAKE_AWAITED && conn->ping_due && can_post(conn) &&
-		   conn->credits > KXS_WIRE_RESERVE) {
-		conn->ping_due = false;
-		add_control(conn, chain, KXS_RECORD_PING, NULL, NULL, 0);
-	}
-}
-
-/* Returns false if the chain is not to be posted. */
-static bool seal_chain(struct kxs_rdma_conn *conn, struct chain *chain)
-{
-	bool mapped = true;
-	u32 i;
-
-	kxs_rdma_seal_chain(conn, chain->wrs);
-	for (i = 0; i < chain->count; i++) {
-		struct ib_send_wr *wr = &chain->wrs[i];
-		struct slot *slot = slot_of(wr->wr_cqe);
-
-		release(slot);
-		slot->chunks[0] = conn->seal->buffers[i];
-		if (wr->sg_list->length <= conn->max_inline)
-			wr->send_flags |= IB_SEND_INLINE;
-		else
-			mapped &= kxs_rdma_map_for_send(conn, slot->chunks, wr->sg_list);
-	}
-	if (!mapped)
-		kxs_link_fail(&conn->link, KXS_CAUSE_NO_MEMORY, 0);
-	return conn->link.state != KXS_LINK_DEAD;
+	chain->seals = conn->got_first;
+	if (!chain->seals)
+		kxs_rdma_add_unsealed(conn, chain);
+	else if (conn->seal->sealing)
+		conn->seal->kicked = true;
+	else
+		add_records(conn, chain);
+	if (chain->count && chain->seals && !kxs_rdma_seal_to_post(conn, chain))
+		chain->count = 0;
 }
 
 void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
@@ -681,14 +438,12 @@ void kxs_rdma_transmit(struct kxs_rdma_conn *conn)
 	struct chain chain __uninitialized;
 
 	chain.count = 0;
-	chain.seals = conn->seal && conn->got_first;
-	if (chain.seals && conn->seal->sealing)
-		conn->seal->kicked = true;
-	else if (conn->seal && !chain.seals)
-		add_unsealed(conn, &chain);
+	chain.seals = false;
+	if (conn->seal)
+		transmit_sealed(conn, &chain);
 	else
 		add_records(conn, &chain);
-	if (chain.count && (!chain.seals || seal_chain(conn, &chain)))
+	if (chain.count)
 		post_chain(conn, &chain);
 }
 
@@ -753,7 +508,7 @@ void kxs_rdma_tx_destroy(struct kxs_rdma_conn *conn)
 	if (!tx)
 		return;
 	for (i = 0; i < SLOTS; i++)
-		release(&tx->slots[i]);
+		kxs_rdma_release_slot(&tx->slots[i]);
 	if (tx->area)
 		ib_dma_unmap_single(conn->pd->device, tx->area_dma, area_size(conn), DMA_TO_DEVICE);
 	kxs_pool_free(pool, KXS_MEMORY_CONNECTIONS, tx->area, area_size(conn));

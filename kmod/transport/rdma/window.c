@@ -219,7 +219,8 @@ void kxs_rdma_window_note(struct kxs_rdma_conn *conn, const struct kxs_rdma_buff
 		conn->ping_due = true;
 	if (buffer->type != KXS_RECORD_DATA)
 		return;
-	if (buffer->len > (chunks_at(conn, window->step) > 1 ? KXS_CHUNK_MAX : KXS_SMALL_BUFFER / 2))
+	if (buffer->len > KXS_SMALL_BUFFER / 2 &&
+	    (buffer->len > KXS_CHUNK_MAX || chunks_at(conn, window->step) <= 1))
 		window->last_busy = jiffies;
 	if (sender_has_stalled(conn, buffer) && window->wanted_step == window->step &&
 	    window->step + 1 < ARRAY_SIZE(steps)) {

@@ -27,7 +27,7 @@
 
 #define KXS_WIRE_UNACKED_MAX	64	/* DATA records of a session */
 #define KXS_WIRE_SLICES_MAX	6	/* granted, or not fetched yet */
-#define KXS_WIRE_SLICE_BYTES	(1U << 20)
+#define KXS_WIRE_SLICE_BYTES	1048576U
 
 struct kxs_wire_offer {
 	u8 magic[4];
