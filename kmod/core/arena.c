@@ -234,7 +234,10 @@ struct kxs_region *kxs_region_get(struct kxs_arena *arena, u32 len, int node, bo
 	u32 nr_pages = PFN_UP(len);
 
 	/* Otherwise those that were forced could end up held. */
-	if (!force && kxs_account_shortage(&arena->pool->account, KXS_SHARE_REGIONS, 0))
+	if (force)
+		WRITE_ONCE(arena->forced, true);
+	else if (READ_ONCE(arena->forced) &&
+		 kxs_account_shortage(&arena->pool->account, KXS_SHARE_REGIONS, 0))
 		return NULL;
 	/* Eight sizes to each power of two, so that parts of like sizes fit the same regions. */
 	return take_idle(arena, nr_pages) ?:

@@ -30,6 +30,7 @@ struct kxs_arena {
 	size_t idle_bytes;
 	unsigned int owed;		/* mappings and loans that it has not reclaimed */
 	unsigned int nr_held;		/* of those mappings */
+	bool forced;			/* a region has ever been */
 	bool closed;
 	bool abandoned;			/* nobody will reclaim anything */
 	atomic_t published;		/* loans */
@@ -91,7 +92,7 @@ void kxs_region_unmapped(struct kxs_region *region);
 void kxs_region_count_hold(struct kxs_region *region, int change);
 void kxs_region_lend(struct kxs_region *region);
 
-/* region.c. All but the last may sleep. */
+/* region.c. All but the last two may sleep. */
 #define KXS_REGION_GFP	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /* It has room for @nr_pages, and none yet. */
@@ -100,9 +101,8 @@ bool kxs_region_populate(struct kxs_region *region, u32 nr_pages, int node);
 bool kxs_region_map(struct kxs_region *region);
 void kxs_region_empty(struct kxs_region *region);
 void kxs_region_free(struct kxs_region *region);
-/* A chunk with a reference of its own, for a part of @len bytes: all but its odd ones. */
-struct kxs_chunk *kxs_region_chunk(struct kxs_region *region, struct kxs_pool *pool,
-				   enum kxs_memory use, u32 len);
+/* Passes a reference to a new paged chunk, which then has all of its part but the odd bytes. */
+void kxs_region_attach(struct kxs_region *region, struct kxs_chunk *chunk);
 int kxs_region_scatter(const struct kxs_region *region, const u8 *data, u32 len, u32 max_segment,
 		       struct sg_table *table, gfp_t gfp);
 

@@ -248,6 +248,8 @@ void kxs_account_add(struct kxs_account *account, enum kxs_share share, long byt
 bool kxs_account_charge(struct kxs_account *account, enum kxs_share share, size_t bytes)
 {
 	kxs_account_add(account, share, bytes);
+	if (share == KXS_SHARE_INPUT)
+		return true;
 	/* Of two that charge at once, at least one sees the other. */
 	smp_mb__after_atomic();
 	for_each_scope(scope) {

@@ -137,18 +137,25 @@ static u32 append_copy(struct kxs_pipe *pipe, const struct kxs_span *span)
 /* The slices of a part grow into one chunk, which is what can be handed to the program. */
 static noinline u32 append_paged(struct kxs_pipe *pipe, const struct kxs_span *span)
 {
-	struct kxs_chunk *last = pipe->rx.last, *clone;
+	struct kxs_chunk *last = pipe->rx.last, *chunk = span->chunk;
 
-	if (last->origin == span->chunk && last->tail == span->data && !last->borrowed) {
+	if (last == chunk && last->tail == span->data) {
 		last->end += span->len;
 		kxs_queue_commit(&pipe->rx, span->len);
 		return span->len;
 	}
-	clone = kxs_chunk_clone(pipe->sock->pool, KXS_MEMORY_INPUT, span->chunk, span->data,
-				span->len);
-	if (!clone)
-		return 0;
-	kxs_queue_add(&pipe->rx, clone);
+	/* The first slice of a region that was fetched brings its chunk. */
+	if (chunk->use == KXS_MEMORY_INPUT && span->data == chunk->start) {
+		refcount_inc(&chunk->refs);
+		chunk->tail = span->data + span->len;
+		chunk->end = chunk->tail;
+	} else {
+		chunk = kxs_chunk_clone(pipe->sock->pool, KXS_MEMORY_INPUT, chunk, span->data,
+					span->len);
+		if (!chunk)
+			return 0;
+	}
+	kxs_queue_add(&pipe->rx, chunk);
 	pipe->rx_copied = 0;
 	if (span->chunk->region->published)
 		kxs_socket_watch_loans(pipe->sock);

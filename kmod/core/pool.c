@@ -179,6 +179,7 @@ static bool has_spares(enum kxs_memory use)
 	return use == KXS_MEMORY_OUTPUT || use == KXS_MEMORY_INPUT;
 }
 
+/* It is charged as @size bytes, and has none yet. */
 static struct kxs_chunk *chunk_new(struct kxs_pool *pool, enum kxs_memory use, u32 size, gfp_t gfp)
 {
 	struct kxs_chunk *chunk;
@@ -186,10 +187,7 @@ static struct kxs_chunk *chunk_new(struct kxs_pool *pool, enum kxs_memory use, u
 	if (!kxs_pool_charge(pool, use, KXS_CHUNK_HEADER + size))
 		return NULL;
 	chunk = allocate(pool, sizeof(*chunk), gfp | __GFP_ZERO);
-	if (chunk && size)
-		chunk->start = allocate(pool, size, gfp);
-	if (!chunk || (size && !chunk->start)) {
-		kfree(chunk);
+	if (!chunk) {
 		kxs_pool_uncharge(pool, use, KXS_CHUNK_HEADER + size);
 		return NULL;
 	}
@@ -255,6 +253,11 @@ struct kxs_chunk *kxs_chunk_get(struct kxs_pool *pool, enum kxs_memory use, u32 
 	chunk = chunk ?: chunk_new(pool, use, size, gfp);
 	if (!chunk)
 		return NULL;
+	chunk->start = chunk->start ?: allocate(pool, size, gfp);
+	if (!chunk->start) {
+		chunk_free(chunk);
+		return NULL;
+	}
 	chunk->next = NULL;
 	chunk->head = chunk->start;
 	chunk->tail = chunk->start;
@@ -282,16 +285,10 @@ struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, si
 
 struct kxs_chunk *kxs_chunk_paged(struct kxs_pool *pool, enum kxs_memory use, u32 size)
 {
-	struct kxs_chunk *chunk;
+	struct kxs_chunk *chunk = chunk_new(pool, use, size, GFP_KERNEL);
 
-	if (!kxs_pool_charge(pool, use, size))
+	if (!chunk)
 		return NULL;
-	chunk = chunk_new(pool, use, 0, GFP_KERNEL);
-	if (!chunk) {
-		kxs_pool_uncharge(pool, use, size);
-		return NULL;
-	}
-	chunk->size = size;
 	chunk->paged = true;
 	chunk->origin = chunk;
 	refcount_set(&chunk->refs, 1);

@@ -68,7 +68,7 @@ struct kxs_chunk *kxs_chunk_alloc(struct kxs_pool *pool, enum kxs_memory use, si
 struct kxs_chunk *kxs_chunk_get(struct kxs_pool *pool, enum kxs_memory use, u32 size, gfp_t gfp);
 struct kxs_chunk *kxs_chunk_clone(struct kxs_pool *pool, enum kxs_memory use,
 				  struct kxs_chunk *origin, u8 *data, size_t len);
-/* A paged one, charged as @size bytes. The caller says where they are. */
+/* A paged one, charged as @size bytes. It has no region yet. It may sleep. */
 struct kxs_chunk *kxs_chunk_paged(struct kxs_pool *pool, enum kxs_memory use, u32 size);
 void kxs_chunk_put(struct kxs_chunk *chunk);
 /* Puts a chain of one pool's chunks. A worker does most of a long one. */

@@ -77,14 +77,16 @@ static struct kxs_chunk *copy_of(const struct kxs_chunk *loan)
 
 	if (copy)
 		return copy;
-	region = kxs_region_get(loan->region->arena, loan->part_len, loan->pool->node, true);
-	if (!region)
-		return NULL;
-	region->writer = 0;
-	copy = kxs_region_chunk(region, loan->pool, KXS_MEMORY_OUTPUT, loan->part_len);
-	kxs_region_put(region);
+	copy = kxs_chunk_paged(loan->pool, KXS_MEMORY_OUTPUT, loan->part_len);
 	if (!copy)
 		return NULL;
+	region = kxs_region_get(loan->region->arena, loan->part_len, loan->pool->node, true);
+	if (!region) {
+		kxs_chunk_put(copy);
+		return NULL;
+	}
+	region->writer = 0;
+	kxs_region_attach(region, copy);
 	for (u32 at = 0; at < loan->part_len; at += SZ_1M) {
 		memcpy(copy->start + at, loan->start + at, min_t(u32, loan->part_len - at, SZ_1M));
 		cond_resched();

@@ -105,22 +105,15 @@ static void put_region(struct kxs_chunk *chunk)
 	kxs_region_put(chunk->region);
 }
 
-struct kxs_chunk *kxs_region_chunk(struct kxs_region *region, struct kxs_pool *pool,
-				   enum kxs_memory use, u32 len)
+void kxs_region_attach(struct kxs_region *region, struct kxs_chunk *chunk)
 {
-	struct kxs_chunk *chunk = kxs_chunk_paged(pool, use, len);
-
-	if (!chunk)
-		return NULL;
-	refcount_inc(&region->refs);
 	chunk->region = region;
 	chunk->destructor = put_region;
-	chunk->part_len = len;
+	chunk->part_len = chunk->size;
 	chunk->start = kxs_region_data(region);
 	chunk->head = chunk->start;
-	chunk->tail = chunk->start + round_down(len, 4);
+	chunk->tail = chunk->start + round_down(chunk->size, 4);
 	chunk->end = chunk->tail;
-	return chunk;
 }
 
 int kxs_region_scatter(const struct kxs_region *region, const u8 *data, u32 len, u32 max_segment,

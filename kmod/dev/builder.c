@@ -147,12 +147,13 @@ static void show_topic(struct kxs_builder *builder)
 static noinline int add_region(struct kxs_builder *builder, u32 len)
 {
 	struct kxs_queue *queue = &builder->queue;
-	struct kxs_chunk *chunk;
+	struct kxs_chunk *chunk = kxs_chunk_paged(builder->pool, KXS_MEMORY_OUTPUT, len);
 	int err;
 
-	chunk = kxs_region_chunk(builder->region, builder->pool, KXS_MEMORY_OUTPUT, len);
 	if (!chunk)
 		return kxs_pool_error(builder->pool);
+	refcount_inc(&builder->region->refs);
+	kxs_region_attach(builder->region, chunk);
 	show_topic(builder);
 	kxs_queue_add(queue, chunk);
 	if (IS_ALIGNED(len, 4))

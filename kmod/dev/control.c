@@ -480,8 +480,8 @@ static int run(const struct command *command, struct call *call)
 	call->sfile = kxs_file_sfile(call->file);
 	if (!(command->roles & (call->sfile ? SOCKET : call->context ? CONTEXT : FRESH)))
 		return -ENOTTY;
-	if (call->sfile) {
-		call->sock = call->sfile->sock;
+	call->sock = call->sfile ? call->sfile->sock : NULL;
+	if (call->sock) {
 		kxs_socket_lock(call->sock);
 		err = kxs_sfile_enter(call->sfile) ?: kxs_socket_catch_up(call->sock);
 		kxs_socket_unlock(call->sock);
@@ -494,13 +494,16 @@ static int run(const struct command *command, struct call *call)
 
 long kxs_control_ioctl(struct kxs_file *file, unsigned int cmd, void __user *user_args)
 {
-	struct call call = { .file = file, .user_args = user_args };
+	/* Its arguments are long, and each command's are filled in whole below. */
+	struct call call __uninitialized;
 	const struct command *command;
 	int result;
 
 	if (cmd != _IO(KXS_IOC_TYPE, _IOC_NR(cmd)) || _IOC_NR(cmd) >= ARRAY_SIZE(commands))
 		return -ENOTTY;
 	command = &commands[array_index_nospec(_IOC_NR(cmd), ARRAY_SIZE(commands))];
+	call.file = file;
+	call.user_args = user_args;
 	call.size = min_t(size_t, command->size, sizeof(call.args));
 	if (call.size) {
 		result = kxs_args_in(&call.args, call.size, command->first_size ?: call.size,

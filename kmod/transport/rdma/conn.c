@@ -84,7 +84,7 @@ static void rdma_kick(struct kxs_link *link)
 		return;
 	if (conn->seal)
 		kxs_rdma_handshake_conclude(conn);
-	if (!kxs_rdma_rx_process(conn))
+	if (!list_empty(&conn->window->arrived) && !kxs_rdma_rx_process(conn))
 		kxs_link_wake(link);
 	kxs_rdma_window_refill(conn);
 	kxs_rdma_transmit(conn);

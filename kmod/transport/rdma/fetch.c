@@ -37,7 +37,8 @@ struct kxs_rdma_fetcher {
 	u32 reads_prepared, reads_posted, reads_done;
 	u32 requests;			/* that those hold in the send queue */
 
-	u32 grants;			/* that the peer holds. Each is charged until delivery */
+	u32 grants;			/* that the peer holds */
+	u32 charged;			/* slices' worth of memory: at least what is in use */
 	bool wanted;
 	bool starved;
 
@@ -51,9 +52,17 @@ static struct kxs_pool *pool_of(const struct kxs_rdma_conn *conn)
 	return conn->link.sock->pool;
 }
 
-static void uncharge(struct kxs_rdma_conn *conn, u32 grants)
+static u32 in_use(const struct kxs_rdma_fetcher *fetcher)
 {
-	kxs_pool_uncharge(pool_of(conn), KXS_MEMORY_WINDOW_ESTIMATE, grants * KXS_WIRE_SLICE_BYTES);
+	return fetcher->grants + max(fetcher->arrived - fetcher->answered,
+				     fetcher->arrived - fetcher->delivered);
+}
+
+static void uncharge_down_to(struct kxs_rdma_conn *conn, u32 slices)
+{
+	kxs_pool_uncharge(pool_of(conn), KXS_MEMORY_WINDOW_ESTIMATE,
+			  (conn->fetcher->charged - slices) * KXS_WIRE_SLICE_BYTES);
+	conn->fetcher->charged = slices;
 }
 
 int kxs_rdma_fetcher_create(struct kxs_rdma_conn *conn)
@@ -64,40 +73,43 @@ int kxs_rdma_fetcher_create(struct kxs_rdma_conn *conn)
 }
 
 /* As in a receive buffer, an iWARP peer can leave holes. */
-static struct kxs_chunk *input_chunk(struct kxs_rdma_conn *conn, u32 len, bool force)
+static void clear_for(struct kxs_region *region, u64 writer)
 {
-	struct kxs_pool *pool = pool_of(conn);
-	struct kxs_region *region = kxs_region_get(conn->link.sock->arena, len, pool->node, force);
-	u64 writer = conn->window->writer;
-	struct kxs_chunk *chunk;
 	u32 i;
 
-	if (!region)
-		return NULL;
 	for (i = 0; writer && region->writer != writer && i < region->nr_pages; i++) {
 		clear_highpage(region->pages[i]);
 		cond_resched();
 	}
 	region->writer = writer;
-	chunk = kxs_region_chunk(region, pool, KXS_MEMORY_INPUT, len);
-	kxs_region_put(region);
+}
+
+/* What no grant has @promised is charged before it has come, so only while input is plentiful. */
+static struct kxs_chunk *input_chunk(struct kxs_rdma_conn *conn, u32 len, bool promised)
+{
+	struct kxs_pool *pool = pool_of(conn);
+	struct kxs_chunk *chunk = kxs_chunk_paged(pool, KXS_MEMORY_INPUT, len);
+	struct kxs_region *region = NULL;
+
+	if (!chunk)
+		return NULL;
+	if (promised || !READ_ONCE(pool->input_tight))
+		region = kxs_region_get(conn->link.sock->arena, len, pool->node, promised);
+	if (!region) {
+		kxs_chunk_put(chunk);
+		return NULL;
+	}
+	clear_for(region, conn->window->writer);
+	kxs_region_attach(region, chunk);
 	return chunk;
 }
 
-/* It is charged in full before its bytes have come, so only while input is plentiful. */
 static struct kxs_chunk *whole_part(struct kxs_rdma_conn *conn, u32 len)
 {
-	struct kxs_pool *pool = pool_of(conn);
-	struct kxs_chunk *chunk = NULL;
-
 	if (len < KXS_ZERO_COPY_MIN || len > conn->link.sock->max_bytes ||
 	    len > conn->link.ep->options.maxmsgsize)
 		return NULL;
-	kxs_pool_force(pool, KXS_MEMORY_INPUT, len);
-	if (!READ_ONCE(pool->input_tight))
-		chunk = input_chunk(conn, len, false);
-	kxs_pool_uncharge(pool, KXS_MEMORY_INPUT, len);
-	return chunk;
+	return input_chunk(conn, len, false);
 }
 
 static void drop_sink(struct kxs_rdma_fetcher *fetcher)
@@ -258,6 +270,7 @@ void kxs_rdma_fetcher_tick(struct kxs_rdma_conn *conn)
 	if (conn->fetcher->starved)
 		kxs_link_schedule(&conn->link);
 	conn->fetcher->starved = false;
+	uncharge_down_to(conn, in_use(conn->fetcher));
 }
 
 void kxs_rdma_post_reads(struct kxs_rdma_conn *conn)
@@ -298,7 +311,7 @@ void kxs_rdma_fetcher_destroy(struct kxs_rdma_conn *conn)
 
 	if (!fetcher)
 		return;
-	uncharge(conn, fetcher->grants + fetcher->arrived - fetcher->delivered);
+	uncharge_down_to(conn, 0);
 	for (fetch = fetcher->fetches; fetch < fetcher->fetches + RING; fetch++)
 		if (fetch->place.chunk)
 			kxs_chunk_put(fetch->place.chunk);
@@ -315,7 +328,7 @@ bool kxs_rdma_take_want(struct kxs_rdma_conn *conn, u32 returned)
 		return false;
 	fetcher->grants -= returned;
 	fetcher->wanted = !returned;
-	uncharge(conn, returned);
+	uncharge_down_to(conn, in_use(fetcher));
 	return true;
 }
 
@@ -353,14 +366,7 @@ bool kxs_rdma_deliver_slice(struct kxs_rdma_conn *conn)
 	kxs_chunk_put(fetch->place.chunk);
 	fetch->place.chunk = NULL;
 	fetcher->delivered++;
-	uncharge(conn, 1);
 	return true;
-}
-
-static u32 in_use(const struct kxs_rdma_fetcher *fetcher)
-{
-	return fetcher->grants + max(fetcher->arrived - fetcher->answered,
-				     fetcher->arrived - fetcher->delivered);
 }
 
 /* Half of the share is kept for other connections' first grant, as with the receive window. */
@@ -372,11 +378,16 @@ static bool can_afford(struct kxs_rdma_conn *conn)
 	/* A part that has its region may finish. Any other is better off in records. */
 	if (READ_ONCE(pool->input_tight) && (bytes || !READ_ONCE(conn->fetcher->sink)))
 		return false;
+	if (in_use(conn->fetcher) < conn->fetcher->charged)
+		return true;
 	if (bytes && (bytes + KXS_WIRE_SLICE_BYTES > conn->link.ep->options.rcvbytes ||
 		      kxs_account_shortage(&pool->account, KXS_SHARE_WINDOWS, KXS_WIRE_SLICE_BYTES +
 					   kxs_account_allowance(&pool->account) / 16)))
 		return false;
-	return kxs_pool_charge(pool, KXS_MEMORY_WINDOW_ESTIMATE, KXS_WIRE_SLICE_BYTES);
+	if (!kxs_pool_charge(pool, KXS_MEMORY_WINDOW_ESTIMATE, KXS_WIRE_SLICE_BYTES))
+		return false;
+	conn->fetcher->charged++;
+	return true;
 }
 
 static bool may_grant(struct kxs_rdma_conn *conn)

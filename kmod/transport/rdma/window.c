@@ -346,11 +346,11 @@ void kxs_rdma_window_resize(struct kxs_rdma_conn *conn)
 
 	kxs_socket_lock(conn->link.sock);
 	wanted = window->wanted_step > window->step ? window->wanted_step : 0;
-	kxs_socket_unlock(conn->link.sock);
-	if (wanted)
+	if (wanted) {
+		kxs_socket_unlock(conn->link.sock);
 		grow(conn, wanted);
-
-	kxs_socket_lock(conn->link.sock);
+		kxs_socket_lock(conn->link.sock);
+	}
 	list_splice_init(&window->retired, &retired);
 	kxs_socket_unlock(conn->link.sock);
 	free_buffers(conn, &retired);
