@@ -160,6 +160,10 @@ TEST(a_crowd_is_judged_and_each_keeps_its_user)
 	/* More than the table of peers holds before it is swept. */
 	enum { CROWD = 70, WAVE = 10 };
 
+	for (int i = 0; i < 2; i++) {
+		z_set_int(i ? pull : push, ZMQ_CONNECT_TIMEOUT, 2 * PATIENCE);
+		z_set_int(i ? pull : push, KXS_HEARTBEAT_IVL, 0);
+	}
 	z_bind(pull, endpoint);
 	for (int first = 0; first < CROWD; first += WAVE) {
 		for (int i = 0; i < WAVE; i++)
