@@ -41,6 +41,13 @@ int kxs_rdma_exposer_create(struct kxs_rdma_conn *conn)
 	return conn->exposer ? 0 : -ENOMEM;
 }
 
+/* Lent pages seldom start on a boundary. */
+static u32 slice_pages(const struct kxs_rdma_conn *conn)
+{
+	return min_t(u32, conn->pd->device->attrs.max_fast_reg_page_list_len,
+		     KXS_WIRE_SLICE_BYTES / PAGE_SIZE + 1);
+}
+
 static void copy_for_now(struct kxs_rdma_conn *conn)
 {
 	conn->exposer->copies = true;
@@ -58,7 +65,7 @@ void kxs_rdma_exposer_tend(struct kxs_rdma_conn *conn)
 		return;
 	for (slot = exposer->slots; slot < exposer->slots + SLICES; slot++) {
 		struct ib_mr *mr = slot->mr ?: ib_alloc_mr(conn->pd, IB_MR_TYPE_MEM_REG,
-							   kxs_rdma_slice_pages(conn->pd->device));
+							   slice_pages(conn));
 
 		if (IS_ERR(mr))
 			break;
@@ -179,7 +186,7 @@ bool kxs_rdma_expose(struct kxs_rdma_conn *conn, const struct kxs_span *next,
 {
 	struct kxs_rdma_exposer *exposer = conn->exposer;
 	struct exposed *slot = &exposer->slots[(exposer->first + exposer->unfetched) % SLICES];
-	u32 most = kxs_rdma_slice_pages(conn->pd->device) * PAGE_SIZE - offset_in_page(next->data);
+	u32 most = slice_pages(conn) * PAGE_SIZE - offset_in_page(next->data);
 	u32 len = min3(next->len, KXS_WIRE_SLICE_BYTES, round_down(most, 4));
 	struct kxs_span span;
 	int err;
@@ -242,7 +249,8 @@ static void invalidated(struct ib_cq *cq, struct ib_wc *wc)
 		return;
 	}
 	withdraw(conn, container_of(wc->wr_cqe, struct exposed, cqe));
-	kxs_link_wake(&conn->link);
+	if (kxs_link_can_take(&conn->link))
+		kxs_link_wake(&conn->link);
 }
 
 static void invalidate(struct kxs_rdma_conn *conn, struct exposed *slot)

@@ -10,6 +10,8 @@
 
 /* A power of two, for counters that run freely. */
 #define RING		8
+/* The most that ib_core puts in one registration. */
+#define READ_PAGES	256U
 #define READ_COST	10000
 #define RETRY_AFTER	msecs_to_jiffies(20)
 
@@ -155,7 +157,7 @@ static bool is_iwarp(const struct kxs_rdma_conn *conn)
 
 static u32 longest_read(const struct kxs_rdma_conn *conn, const u8 *to)
 {
-	u32 pages = kxs_rdma_slice_pages(conn->pd->device);
+	u32 pages = min(conn->pd->device->attrs.max_fast_reg_page_list_len, READ_PAGES);
 
 	/* Without a registration, each page may need a scatter entry. */
 	if (!is_iwarp(conn))
@@ -256,7 +258,7 @@ void kxs_rdma_fetcher_tend(struct kxs_rdma_conn *conn)
 		if (ready) {
 			fetcher->reads_prepared++;
 			fetcher->prepared += read->ends_slice;
-			kxs_link_wake(link);
+			kxs_rdma_post_reads(conn);
 		} else {
 			fetcher->starved = true;
 			timer_reduce(&link->timer, jiffies + RETRY_AFTER);

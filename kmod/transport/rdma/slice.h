@@ -10,9 +10,6 @@
 #include "core/arena.h"
 #include "transport/rdma/window.h"
 
-/* In one registration. That is the most for siw, and for ib_core's reads. */
-#define KXS_SLICE_PAGES		256
-
 /* Besides records: a slice's two invalidations and its registration; and reads. */
 #define KXS_EXPOSE_REQUESTS	(3 * KXS_WIRE_SLICES_MAX)
 #define KXS_READS		6
@@ -20,11 +17,6 @@
 
 /* A larger queue pair, the registrations of both sides, and their scatter lists. */
 #define KXS_SLICE_LINK_BYTES	SZ_128K
-
-static inline u32 kxs_rdma_slice_pages(const struct ib_device *device)
-{
-	return min(device->attrs.max_fast_reg_page_list_len, KXS_SLICE_PAGES);
-}
 
 /* expose.c. The first three may sleep, and the others need the socket's lock. */
 int kxs_rdma_exposer_create(struct kxs_rdma_conn *conn);
