@@ -10,6 +10,7 @@
 #include "check.h"
 #include "events.h"
 #include "guest.h"
+#include "large.h"
 #include "messages.h"
 #include "sockets.h"
 

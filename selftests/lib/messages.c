@@ -115,15 +115,31 @@ void check_pattern(const void *data, size_t size, uint32_t seed)
 	}
 }
 
+void fill_numbered(void *data, uint32_t number, size_t size)
+{
+	struct numbered head = { number, size };
+
+	CHECK(data && size >= sizeof(head));
+	fill_pattern(mempcpy(data, &head, sizeof(head)), size - sizeof(head), number);
+}
+
+uint32_t check_numbered(const void *data, size_t size)
+{
+	struct numbered head;
+
+	CHECK(size >= sizeof(head));
+	memcpy(&head, data, sizeof(head));
+	CHECK_EQ(size, head.size);
+	check_pattern(data + sizeof(head), size - sizeof(head), head.number);
+	return head.number;
+}
+
 static bool send_numbered(void *socket, uint32_t number, size_t size, int flags)
 {
-	struct numbered *message = malloc(size);
+	void *message = malloc(size);
 	int sent;
 
-	CHECK(message && size >= sizeof(*message));
-	message->number = number;
-	message->size = size;
-	fill_pattern(message->pattern, size - sizeof(*message), number);
+	fill_numbered(message, number, size);
 	sent = xs_send(socket, message, size, flags);
 	CHECK(sent < 0 ? errno == EAGAIN : sent == (int)size);
 	free(message);
@@ -143,18 +159,14 @@ bool try_numbered(void *socket, uint32_t number, size_t size)
 
 uint32_t take_numbered(void *socket)
 {
-	struct numbered head;
 	xs_msg_t message;
-	int size;
+	uint32_t number;
 
 	xs_msg_init(&message);
-	size = xs_recvmsg(socket, &message, 0);
-	CHECK(size >= (int)sizeof(head));
-	memcpy(&head, xs_msg_data(&message), sizeof(head));
-	CHECK_EQ(size, head.size);
-	check_pattern(xs_msg_data(&message) + sizeof(head), size - sizeof(head), head.number);
+	CHECK(xs_recvmsg(socket, &message, 0) >= 0);
+	number = check_numbered(xs_msg_data(&message), xs_msg_size(&message));
 	xs_msg_close(&message);
-	return head.number;
+	return number;
 }
 
 void put_sequence(void *socket, uint32_t first, uint32_t end, size_t size)

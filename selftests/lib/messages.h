@@ -24,6 +24,9 @@ void check_pattern(const void *data, size_t size, uint32_t seed);
 
 /* One part of @size bytes, at least 8, that holds its number, its size and a pattern. */
 void put_numbered(void *socket, uint32_t number, size_t size);
+/* Such a part in memory. The second checks it, and returns its number. */
+void fill_numbered(void *data, uint32_t number, size_t size);
+uint32_t check_numbered(const void *data, size_t size);
 /* With XS_DONTWAIT. False for EAGAIN. */
 bool try_numbered(void *socket, uint32_t number, size_t size);
 /* Checks that the message is whole, and returns its number. */

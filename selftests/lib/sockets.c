@@ -97,6 +97,12 @@ void *with_common_key(void *socket)
 	return socket;
 }
 
+void *with_zero_copy(void *socket)
+{
+	set_int(socket, KXS_ZERO_COPY, 1);
+	return socket;
+}
+
 void refuse_all(void *socket, struct kxs_refusal refusal)
 {
 	CHECK_EQ(xs_setsockopt(socket, KXS_REFUSE, &refusal, sizeof(refusal)), 0);

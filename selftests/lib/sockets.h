@@ -24,6 +24,8 @@ void *with_short_queues(void *socket);
 void *with_session(void *socket);
 /* Gives it one fixed key pair, and has it expect that of listeners too. Returns @socket. */
 void *with_common_key(void *socket);
+/* Sets KXS_ZERO_COPY. Returns @socket. */
+void *with_zero_copy(void *socket);
 /* Sets KXS_REFUSE. */
 void refuse_all(void *socket, struct kxs_refusal refusal);
 

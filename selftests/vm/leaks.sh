@@ -3,7 +3,7 @@
 # Runs last in every test guest: all that the tests made is gone, and the module unloads.
 . selftests/lib/tap.sh
 
-counters=(contexts sockets endpoints pipes connections message_bytes)
+counters=(contexts sockets endpoints pipes connections message_bytes region_bytes lent_bytes)
 
 all_zero() {
 	local file
