@@ -28,6 +28,8 @@ static const struct action {
 	{ use_rings, 80, true },
 	{ use_some_pipe, 200, true },
 	{ wait_briefly, 40, true },
+	{ send_large, 25, false },
+	{ tend_regions, 10, false },
 	{ set_some_option, 100, false },
 	{ get_some_option, 20, false },
 	{ inspect, 20, false },
@@ -162,6 +164,11 @@ static void fuzz(const char *unused __attribute__((unused)))
 			die("no sockets with keys have had a verdict and a message");
 		play_round(pick(KXS_TYPE_COUNT), KXS_TRANSPORT_RDMA, true);
 	}
+	for (int tries = 0; !regions_are_reached(); tries++, round++) {
+		if (tries == 60)
+			die("large parts have not passed by reference in every way");
+		play_round(KXS_PAIR, KXS_TRANSPORT_INPROC, false);
+	}
 	for (int type = 0; type < KXS_TYPE_COUNT; type++) {
 		for (int tries = 0; unreached(type); tries++, round++) {
 			if (tries == 60)
@@ -190,7 +197,8 @@ static void expect_nothing_held(void)
 {
 	await_idle_module();
 	EVENTUALLY(!module_counter("contexts") && !module_counter("connection_bytes") &&
-		   !module_counter("socket_bytes"));
+		   !module_counter("socket_bytes") && !module_counter("region_bytes") &&
+		   !module_counter("lent_bytes"));
 }
 
 int main(void)

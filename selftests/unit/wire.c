@@ -120,6 +120,21 @@ TEST(so_is_each_field_of_a_proof)
 	EXPECT_GT(check_neighbours(record, sizeof(record), 8, check_record), 0);
 }
 
+TEST(so_is_each_field_of_a_slice)
+{
+	/* A part's header, and the second MiB of its two. */
+	static const u8 slice[36] = {
+		KXS_RECORD_SLICE, [10] = 0x20, [12] = 1, [19] = 2, 3, [26] = 0x10, [30] = 0x20,
+		[34] = 0x10
+	};
+	struct kxs_slice read;
+
+	EXPECT_TRUE(kxs_wire_read_slice(slice + 8, sizeof(slice) - 8, &read));
+	EXPECT_GT(check_neighbours(slice, sizeof(slice), sizeof(slice), check_record), 0);
+	for (u8 type = KXS_RECORD_FETCHED; type <= KXS_RECORD_WANT; type++)
+		EXPECT_EQ(check_neighbours(&type, 1, 0, check_record), 1);
+}
+
 TEST(an_empty_reject_gives_no_reason)
 {
 	static const u8 zeros[148];

@@ -91,6 +91,13 @@ void scribble(struct socket *socket);
 void wait_briefly(struct socket *socket);
 void use_some_pipe(struct socket *socket);
 
+/* regions.c */
+void send_large(struct socket *socket);
+void tend_regions(struct socket *socket);
+void note_region(void);
+/* Pages have been lent; and a region has been sent, one received and one reclaimed. */
+bool regions_are_reached(void);
+
 /* reach.c: how deep the fuzzer has got. */
 void note_reach(const struct socket *socket);
 void note_verdict(void);

@@ -73,6 +73,7 @@ void open_socket_in(struct socket *socket, int type, int context)
 	set_plainly(socket->fd, KXS_OPT_RCVHWM, ONE_OF(0, 1, 3, 1000));
 	set_plainly(socket->fd, KXS_ASK, one_in(8));
 	set_plainly(socket->fd, KXS_SESSION_TIMEOUT, ONE_OF(0, 1, 1000, 1000));
+	set_plainly(socket->fd, KXS_ZERO_COPY, !one_in(3));
 	if (one_in(2))
 		choose_policy(socket->fd);
 	socket->type = args->type;
@@ -140,7 +141,7 @@ void renew_context(struct socket *socket)
 static uint32_t some_option(void)
 {
 	return ONE_OF(pick(KXS_OPT_SURVEY_TIMEOUT + 2), KXS_BURST_US + pick(20),
-		      KXS_ZMTP + pick(26), KXS_OPT_EVENTFD + pick(6), KXS_OPT_FILTER,
+		      KXS_ZMTP + pick(26), KXS_ZERO_COPY, KXS_OPT_EVENTFD + pick(6), KXS_OPT_FILTER,
 		      KXS_OPT_IDENTITY, KXS_OPT_SUBSCRIBE, KXS_OPT_UNSUBSCRIBE);
 }
 

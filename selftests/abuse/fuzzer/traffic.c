@@ -90,14 +90,17 @@ static volatile struct kxs_control *control_of(const struct socket *socket)
 
 void receive_by_ioctl(struct socket *socket)
 {
+	uint32_t by_reference = ONE_OF(0, KXS_RECV_REGION);
 	struct kxs_recv_args *args;
 
 	do {
-		args = ARGS(kxs_recv_args, .flags = io_flags(KXS_RECV_WHOLE),
+		args = ARGS(kxs_recv_args, .flags = io_flags(KXS_RECV_WHOLE) | by_reference,
 			    .data = (uintptr_t)some_memory(),
 			    .len = one_in(4) ? odd_number() : BUFFER_SIZE);
 		if (call_sparing(socket->fd, KXS_IOC_RECV, args, data))
 			return;
+		if (args->result & KXS_RESULT_REGION)
+			note_region();
 		if (args->result & KXS_RESULT_RING)
 			control_of(socket)->rx_taken = control_of(socket)->rx_count;
 	} while (!one_in(6));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The records of a connection, and the part stream that their DATA bodies make. */
+/* The records of a connection, and the part stream that their DATA and SLICE bodies make. */
 #include "model.h"
 #include "target.h"
 #include "transport/rdma/wire.h"
@@ -18,7 +18,9 @@ static void fuzz(void)
 		u8 *record = choose_bytes(len);
 
 		open = check_record(record, len);
-		if (open && record[0] == KXS_RECORD_DATA) {
+		if (open && (record[0] == KXS_RECORD_DATA || record[0] == KXS_RECORD_SLICE)) {
+			if (record[0] == KXS_RECORD_SLICE)
+				len -= sizeof(struct kxs_wire_slice);
 			memcpy(stream + stream_len, record + header, len - header);
 			stream_len += len - header;
 		} else if (open && record[0] == KXS_RECORD_FIN) {

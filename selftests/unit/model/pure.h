@@ -23,6 +23,7 @@ typedef unsigned int refcount_t;
 #define READ_ONCE(x)		(x)
 #define WRITE_ONCE(x, value)	((x) = (value))
 #define memzero_explicit	explicit_bzero
+#define __packed		__attribute__((packed))
 #define likely(x)		(x)
 #define unlikely(x)		(x)
 #define min			MIN

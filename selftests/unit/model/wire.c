@@ -33,7 +33,7 @@ bool check_offer(const u8 *data, size_t len)
 
 	/* Written again, it has lost only unknown features, reserved bytes and padding. */
 	memcpy(expected, data, 24 + data[7]);
-	expected[8] &= (data[8] & 0x4a) == 0x4a ? 0xfe : 0x7c;
+	expected[8] &= (data[8] & 0x4a) == 0x4a ? 0xff : 0x7d;
 	memset(expected + 9, 0, 3);
 	if (!(expected[8] & 0x02))
 		memset(expected + 16, 0, 8);
@@ -101,17 +101,19 @@ static bool is_record(const u8 *data, size_t len)
 {
 	static const size_t longest_body[] = {
 		[1] = 255, [2] = SIZE_MAX, [5] = 148, [6] = 4, [7] = 152, [8] = 24, [9] = 295,
-		[10] = 395
+		[10] = 395, [11] = 504, [12] = 4, [13] = 4, [14] = 4
 	};
-	static const size_t shortest_body[] = { [6] = 4, [7] = 4, [8] = 24, [9] = 40, [10] = 48 };
+	static const size_t shortest_body[] = {
+		[6] = 4, [7] = 4, [8] = 24, [9] = 40, [10] = 48, [11] = 24, [12] = 4, [13] = 4, [14] = 4
+	};
 	u32 credits;
 
-	if (len < 8 || data[0] < 1 || data[0] > 10 || len - 8 < shortest_body[data[0]])
+	if (len < 8 || data[0] < 1 || data[0] > 14 || len - 8 < shortest_body[data[0]])
 		return false;
 	credits = little_endian(data + 2, 2);
 	if (credits > 64 || (credits && little_endian(data + 4, 4) < 512))
 		return false;
-	return len - 8 <= longest_body[data[0]] && (data[0] != 2 || len % 4 == 0);
+	return len - 8 <= longest_body[data[0]] && ((data[0] != 2 && data[0] != 11) || len % 4 == 0);
 }
 
 static u64 wide(const u8 *data)
@@ -143,6 +145,23 @@ static void check_session(const u8 *body)
 	assert(!memcmp(&again, body, 32) && wide((u8 *)&again + 32) == hello.standby);
 }
 
+static void check_slice(const u8 *body, size_t body_len)
+{
+	const u8 *end = body + body_len - 24;
+	u64 len = little_endian(end + 12, 4), part_len = little_endian(end + 16, 4);
+	u64 offset = little_endian(end + 20, 4);
+	struct kxs_wire_slice again;
+	struct kxs_slice slice;
+
+	assert(kxs_wire_read_slice(body, body_len, &slice) ==
+	       (len >= 4 && len <= 1048576 && len % 4 == 0 && offset % 4 == 0 &&
+		part_len < 1 << 30 && offset + len <= part_len));
+	assert(slice.address == wide(end) && slice.key == little_endian(end + 8, 4) &&
+	       slice.len == len && slice.part_len == part_len && slice.offset == offset);
+	kxs_wire_write_slice(&again, &slice);
+	assert(sizeof(again) == 24 && !memcmp(&again, end, 24));
+}
+
 bool check_record(const u8 *data, size_t len)
 {
 	struct kxs_record record;
@@ -156,6 +175,8 @@ bool check_record(const u8 *data, size_t len)
 		check_note(data + 8);
 	if (good && data[0] == 9)
 		check_session(data + 8);
+	if (good && data[0] == 11)
+		check_slice(data + 8, len - 8);
 	return good;
 }
 
