@@ -9,6 +9,7 @@
 #include "peer.h"
 
 __thread unsigned int link_buffers = PEER_BUFFERS;
+__thread uint8_t link_reads;
 
 static struct sockaddr_in own_address(int port)
 {
@@ -77,6 +78,7 @@ static struct rdma_conn_param make_queue_pair(struct peer *peer, const void *dat
 	/* With no RNR retries, a record that finds no buffer ends the connection. */
 	return (struct rdma_conn_param){
 		.private_data = data, .private_data_len = len, .retry_count = 6,
+		.responder_resources = link_reads, .initiator_depth = link_reads,
 	};
 }
 
@@ -155,9 +157,19 @@ static bool next_completion(struct ibv_cq *cq, struct ibv_wc *wc, int timeout)
 
 bool link_post(struct peer *peer, const void *bytes, size_t len)
 {
+	struct ibv_sge sge = { (uintptr_t)peer->buffers.out, len, peer->mr->lkey };
+	struct ibv_send_wr *bad, wr = {
+		.opcode = peer->invalidates ? IBV_WR_SEND_WITH_INV : IBV_WR_SEND,
+		.invalidate_rkey = peer->invalidates,
+		.wr.rdma.rkey = peer->invalidates,	/* where siw's library looks */
+		.sg_list = &sge,
+		.num_sge = 1,
+	};
+
 	CHECK(len <= sizeof(peer->buffers.out));
 	memcpy(peer->buffers.out, bytes, len);
-	return !rdma_post_send(peer->id, NULL, peer->buffers.out, len, peer->mr, 0);
+	peer->invalidates = 0;
+	return !ibv_post_send(peer->id->qp, &wr, &bad);
 }
 
 bool link_send(struct peer *peer, const void *bytes, size_t len)
@@ -166,6 +178,62 @@ bool link_send(struct peer *peer, const void *bytes, size_t len)
 
 	return link_post(peer, bytes, len) && next_completion(peer->id->send_cq, &wc, PATIENCE) &&
 	       wc.status == IBV_WC_SUCCESS;
+}
+
+static bool perform(struct peer *peer, struct ibv_send_wr *wr)
+{
+	struct ibv_send_wr *bad;
+	struct ibv_wc wc;
+
+	CHECK_EQ(ibv_post_send(peer->id->qp, wr, &bad), 0);
+	CHECK(next_completion(peer->id->send_cq, &wc, PATIENCE));
+	return wc.status == IBV_WC_SUCCESS;
+}
+
+static bool transfer(struct peer *peer, enum ibv_wr_opcode opcode, struct slice slice, void *bytes)
+{
+	struct ibv_mr *mr = rdma_reg_write(peer->id, bytes, slice.len);
+	struct ibv_sge sge = { (uintptr_t)bytes, slice.len, mr ? mr->lkey : 0 };
+	struct ibv_send_wr wr = {
+		.opcode = opcode, .sg_list = &sge, .num_sge = 1,
+		.wr.rdma = { .remote_addr = slice.address, .rkey = slice.key },
+	};
+	bool done;
+
+	CHECK(mr);
+	done = perform(peer, &wr);
+	rdma_dereg_mr(mr);
+	return done;
+}
+
+bool link_read(struct peer *peer, struct slice slice, void *to)
+{
+	return transfer(peer, IBV_WR_RDMA_READ, slice, to);
+}
+
+bool link_write(struct peer *peer, struct slice slice, void *from)
+{
+	return transfer(peer, IBV_WR_RDMA_WRITE, slice, from);
+}
+
+/* rxe lets a peer invalidate only a window of a program's. siw has none, and needs none. */
+uint32_t link_expose(struct peer *peer, void *bytes, size_t len)
+{
+	struct ibv_mw *window = ibv_alloc_mw(peer->id->pd, IBV_MW_TYPE_2);
+	int access = window ? IBV_ACCESS_MW_BIND : IBV_ACCESS_REMOTE_READ;
+	struct ibv_mr *mr = ibv_reg_mr(peer->id->pd, bytes, len, access);
+	struct ibv_send_wr wr = {
+		.opcode = IBV_WR_BIND_MW,
+		.bind_mw.mw = window,
+		.bind_mw.bind_info = { mr, (uintptr_t)bytes, len, IBV_ACCESS_REMOTE_READ },
+	};
+
+	CHECK(mr);
+	if (!window)
+		return mr->rkey;
+	wr.bind_mw.rkey = ibv_inc_rkey(window->rkey);
+	CHECK(perform(peer, &wr));
+	return wr.bind_mw.rkey;
 }
 
 static bool has_ended(struct peer *peer)

@@ -20,6 +20,8 @@ enum {
 	MAX_CREDITS = 64,
 	ACCEPT_LEN = 24,
 	REFUSAL_HEAD = 20,
+	MAX_GRANTS = 6,
+	SLICE_MAX = 1 << 20,
 };
 
 /* Numbers are little-endian, as the guests are. */
@@ -47,10 +49,22 @@ struct refusal {
 	char data[128];
 };
 
-enum record_type { HELLO = 1, DATA, CREDIT, PING, FIN, CLOSING, LAST, NOTE, SESSION, HANDSHAKE };
+enum record_type {
+	HELLO = 1, DATA, CREDIT, PING, FIN, CLOSING, LAST, NOTE, SESSION, HANDSHAKE, SLICE, FETCHED,
+	GRANT, WANT
+};
+
 enum feature {
-	SESSIONS = 0x02, KEYS = 0x04, RECEIPTS = 0x08, MTU_ADVICE = 0x10, NOTES = 0x40,
-	RESUMES = 0x80
+	SLICES = 0x01, SESSIONS = 0x02, KEYS = 0x04, RECEIPTS = 0x08, MTU_ADVICE = 0x10,
+	NOTES = 0x40, RESUMES = 0x80
+};
+
+struct slice {
+	uint64_t address;
+	uint32_t key;
+	uint32_t len;
+	uint32_t part_len;
+	uint32_t offset;
 };
 
 enum note_kind { INTAKE = 1, STOPPED, GAP, UNREAD };
@@ -111,6 +125,7 @@ struct peer {
 	struct rdma_cm_id *id;
 	bool established;
 	struct ibv_mr *mr;
+	uint32_t invalidates;		/* a key for the next SEND to end, or 0 */
 	struct {
 		char in[MAX_CREDITS][PEER_BUFFER_SIZE];
 		char out[PEER_RECORD_MAX];
@@ -136,6 +151,8 @@ struct peer {
 
 /* How many buffers this thread's later connections post. */
 extern __thread unsigned int link_buffers;
+/* How many reads they may have under way, in each direction. */
+extern __thread uint8_t link_reads;
 
 /* Returns whether the listener accepted. Either way its private data is in heard. */
 bool link_dial(struct peer **peer, int port, const void *private_data, size_t len);
@@ -149,6 +166,11 @@ void link_reject(struct peer *peer, const void *private_data, size_t len);
 bool link_send(struct peer *peer, const void *bytes, size_t len);
 /* For a connection's last SEND: it does not wait out the retries if the other side has gone. */
 bool link_post(struct peer *peer, const void *bytes, size_t len);
+/* RDMA READ and WRITE at the start of @slice. False if the completion tells of an error. */
+bool link_read(struct peer *peer, struct slice slice, void *to);
+bool link_write(struct peer *peer, struct slice slice, void *from);
+/* Returns a key with which the other side may read @bytes, and which it may invalidate. */
+uint32_t link_expose(struct peer *peer, void *bytes, size_t len);
 /* Takes one SEND and posts its buffer again. Returns its length, or -1 after @timeout ms. */
 int link_receive(struct peer *peer, void *bytes, int timeout);
 /* The same, but it gives LINK_ENDED once the connection has. */
@@ -180,7 +202,9 @@ void peer_send(struct peer *peer, enum record_type type, const void *body, size_
 struct packet peer_pack(struct peer *peer, enum record_type type, const void *body, size_t len);
 /* Takes any one record, and answers nothing. False after @timeout ms. */
 bool peer_receive(struct peer *peer, struct record *record, int timeout);
-/* Handles CREDIT and PING until another record comes, which must be of this type. */
+/* Handles CREDIT and PING until another record comes. */
+struct record peer_next(struct peer *peer);
+/* The same, and it must be of this type. */
 struct record peer_expect(struct peer *peer, enum record_type type);
 /* Handles CREDIT and PING until DATA may be sent. False if that takes over @timeout ms. */
 bool peer_await_credits(struct peer *peer, int timeout);
@@ -190,6 +214,20 @@ void peer_read(struct peer *peer, void *stream, size_t len);
 void peer_write_part(struct peer *peer, const void *bytes, uint32_t len, bool more);
 /* The next part must be exactly this. */
 void peer_expect_part(struct peer *peer, const void *bytes, uint32_t len, bool more);
+
+/* slices.c: both roles, for a peer that has offered the feature. */
+
+/* For FETCHED, GRANT and WANT. */
+void peer_send_count(struct peer *peer, enum record_type type, uint32_t count);
+uint32_t peer_expect_count(struct peer *peer, enum record_type type);
+/* Passes over the header of a part, and answers a request with one grant. */
+struct slice peer_await_slice(struct peer *peer);
+/* Reads it, and answers with a FETCHED that invalidates its key and brings one grant. */
+void peer_fetch(struct peer *peer, struct slice slice, void *to);
+struct slice peer_expose(struct peer *peer, void *part, uint32_t part_len, uint32_t offset,
+			 uint32_t len);
+/* After a part's @header, unless that is 0. The other side may refuse it, and hang up. */
+void peer_send_slice(struct peer *peer, uint32_t header, struct slice slice);
 
 /* keys.c: the handshake. Once it is done, the calls above seal and open every record. */
 

@@ -46,6 +46,7 @@ struct peer *peer_dial(int port, struct offer offer)
 {
 	struct peer *peer;
 
+	link_reads = offer.features & SLICES ? 1 : 0;
 	if (!link_dial(&peer, port, &offer, sizeof(offer)))
 		die("refused, with cause %u", peer->heard.refusal.cause);
 	take_offer(peer);
@@ -57,6 +58,7 @@ struct peer *peer_accept(struct rdma_cm_id *listener, struct offer offer)
 	struct peer *peer = link_await_request(listener);
 
 	take_offer(peer);
+	link_reads = offer.features & SLICES ? 1 : 0;
 	link_accept(peer, &offer, ACCEPT_LEN);
 	return peer;
 }
@@ -157,13 +159,15 @@ bool peer_receive(struct peer *peer, struct record *record, int timeout)
 	CHECK_RANGE(len, sizeof(record->head), PEER_BUFFER_SIZE);
 	if (unsealed)
 		CHECK(!record->head.credits && !record->head.acked);
-	if (!unsealed || record->head.type != HANDSHAKE)
+	if (record->head.type >= SLICE)
+		CHECK((features & SLICES) && !peer->has_keys && record->head.type <= WANT);
+	else if (!unsealed || record->head.type != HANDSHAKE)
 		CHECK_RANGE(record->head.type, HELLO,
 			    features & NOTES ? SESSION : features & RECEIPTS ? LAST : FIN);
 	CHECK(!record->head.acked || (features & SESSIONS));
 	record->len = len - sizeof(record->head);
 
-	if (record->head.type == DATA)
+	if (record->head.type == DATA || record->head.type == SLICE)
 		CHECK(peer->their_credits >= CREDITS_FOR_DATA && record->len % 4 == 0);
 	CHECK(peer->their_credits >= (record->head.credits ? 1 : 2));
 	peer->their_credits--;
@@ -179,13 +183,14 @@ static bool is_upkeep(const struct record *record)
 
 static void answer(struct peer *peer, const struct record *record)
 {
-	bool low = peer->their_credits <= PEER_BUFFERS / 2 && record->head.type < FIN;
+	bool low = peer->their_credits <= PEER_BUFFERS / 2 &&
+		   (record->head.type < FIN || record->head.type >= SLICE);
 
 	if ((low || record->head.type == PING) && peer->credits)
 		peer_send(peer, CREDIT, "", 0);
 }
 
-struct record peer_expect(struct peer *peer, enum record_type type)
+struct record peer_next(struct peer *peer)
 {
 	struct record record;
 
@@ -193,6 +198,13 @@ struct record peer_expect(struct peer *peer, enum record_type type)
 		CHECK(peer_receive(peer, &record, PATIENCE));
 		answer(peer, &record);
 	} while (is_upkeep(&record));
+	return record;
+}
+
+struct record peer_expect(struct peer *peer, enum record_type type)
+{
+	struct record record = peer_next(peer);
+
 	CHECK_EQ(record.head.type, type);
 	return record;
 }
