@@ -201,6 +201,69 @@ TEST_F(faulty, receive)
 	}
 }
 
+enum { LARGE = KXS_ZERO_COPY_MIN + 1 };
+
+/* A new context each round, as a used one keeps its regions. */
+static void sweep_large(void (*pass)(void *push, void *pull))
+{
+	while (next_fault()) {
+		void *pull = with_zero_copy(open_socket(XS_PULL));
+		void *push = with_zero_copy(open_socket(XS_PUSH));
+
+		join(pull, push);
+		pass(push, pull);
+		use_and_close(pull, push);
+		end_context();
+	}
+}
+
+static void strike_allocation(void *push, void *pull)
+{
+	xs_msg_t part;
+
+	DESPITE_FAULT(!kxs_msg_alloc(push, &part, LARGE));
+	fill_numbered(xs_msg_data(&part), 1, LARGE);
+	CHECK_EQ(xs_sendmsg(push, &part, 0), LARGE);
+	CHECK_EQ(take_numbered(pull), 1);
+}
+
+static void strike_loan(void *push, void *pull)
+{
+	xs_msg_t part;
+	struct loan *loan = new_loan(&part, 1, LARGE, 3);
+
+	DESPITE_FAULT(xs_sendmsg(push, &part, 0) == LARGE);
+	CHECK_EQ(take_numbered(pull), 1);
+	await_return(loan);
+}
+
+static void strike_hand_over(void *push, void *pull)
+{
+	xs_msg_t part;
+
+	put_numbered(push, 1, LARGE);
+	CHECK(ready(pull, POLLIN, PATIENCE));
+	xs_msg_init(&part);
+	DESPITE_FAULT(xs_recvmsg(pull, &part, 0) == LARGE);
+	CHECK_EQ(check_numbered(xs_msg_data(&part), LARGE), 1);
+	xs_msg_close(&part);
+}
+
+TEST_F_TIMEOUT(faulty, allocate_region, 90)
+{
+	sweep_large(strike_allocation);
+}
+
+TEST_F_TIMEOUT(faulty, send_lent, 90)
+{
+	sweep_large(strike_loan);
+}
+
+TEST_F_TIMEOUT(faulty, receive_region, 90)
+{
+	sweep_large(strike_hand_over);
+}
+
 TEST_F(faulty, close)
 {
 	while (next_fault()) {

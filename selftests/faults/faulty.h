@@ -33,6 +33,7 @@ FIXTURE_TEARDOWN_PARENT(faulty)
 	set_allocators("probability", "0");
 	await_idle_module();
 	EVENTUALLY(!module_counter("connection_bytes") && !module_counter("socket_bytes"));
+	EVENTUALLY(!module_counter("region_bytes") && !module_counter("lent_bytes"));
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "check.h"
 #include "events.h"
 #include "guest.h"
+#include "large.h"
 #include "messages.h"
 #include "promise.h"
 #include "sockets.h"
@@ -25,6 +26,9 @@ const struct stream streams[STREAMS] = {
 	{ "pub-sub-keys", "rdma", XS_PUB, XS_SUB, .sender_binds = true, .has_keys = true },
 	{ "push-pull-session-keys", "rdma", XS_PUSH, XS_PULL, .has_session = true,
 	  .has_keys = true },
+	{ "pub-sub-zero-copy", "rdma", XS_PUB, XS_SUB, .sender_binds = true, .zero_copy = true },
+	{ "push-pull-session-zero-copy", "rdma", XS_PUSH, XS_PULL, .has_session = true,
+	  .zero_copy = true },
 };
 
 static struct end *self;
@@ -34,6 +38,8 @@ static size_t size_of(uint32_t number)
 {
 	uint32_t mixed = number * 2654435761U;
 
+	if (self->stream->zero_copy && number % 64 == 0)
+		return KXS_ZERO_COPY_MIN + (mixed >> 8) % (1 << (number % 512 ? 16 : 21));
 	return 8 + (mixed >> 8) % (1 << (number % 128 ? mixed % 14 : 20));
 }
 
@@ -67,6 +73,8 @@ static void *open_end(void)
 		set_text(socket, XS_SUBSCRIBE, "");
 	if (stream->has_keys)
 		with_common_key(socket);
+	if (stream->zero_copy)
+		with_zero_copy(socket);
 	(binds ? bind_to : connect_to)(socket, endpoint_of(self));
 	self->started = true;
 	return socket;
@@ -92,7 +100,10 @@ static void send_for_ever(void *socket)
 	for (;;) {
 		uint32_t number = ++self->number;
 
-		put_numbered(socket, number, size_of(number));
+		if (size_of(number) >= KXS_ZERO_COPY_MIN && self->stream->zero_copy)
+			put_somehow(socket, number, size_of(number));
+		else
+			put_numbered(socket, number, size_of(number));
 		if (self->stream->sender_type == XS_REQ)
 			await_reply(socket, number);
 		if (number % BATCH)

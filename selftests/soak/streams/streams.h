@@ -17,9 +17,10 @@ struct stream {
 	bool fans_in;		/* from many sockets, to a reader in a small cgroup */
 	bool has_session;	/* and two rails */
 	bool has_keys;
+	bool zero_copy;
 };
 
-enum { STREAMS = 11 };
+enum { STREAMS = 13 };
 
 extern const struct stream streams[STREAMS];
 
