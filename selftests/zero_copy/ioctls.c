@@ -24,7 +24,8 @@ static int open_raw(int context, int type)
 {
 	int fd = open(KXS_DEVICE, O_RDWR);
 
-	CHECK(!ioctl(fd, KXS_IOC_SOCKET, ARGS(kxs_socket_args, .context_fd = context, .type = type)));
+	CHECK(!ioctl(fd, KXS_IOC_SOCKET,
+		     ARGS(kxs_socket_args, .context_fd = context, .type = type)));
 	CHECK(!set_raw(fd, KXS_OPT_LINGER, 0) && !set_raw(fd, KXS_OPT_RCVTIMEO, PATIENCE));
 	return fd;
 }
@@ -90,7 +91,8 @@ TEST_F(raw, bad_allocations_and_releases_fail)
 	FAILS(ioctl(push, KXS_IOC_ALLOC, ARGS(kxs_alloc_args, .len = LARGE - 1)), EINVAL);
 	FAILS(ioctl(push, KXS_IOC_ALLOC, ARGS(kxs_alloc_args, .len = UINT32_MAX)), EMSGSIZE);
 	FAILS(ioctl(push, KXS_IOC_ALLOC, ARGS(kxs_alloc_args, .len = LARGE, .flags = 1)), EINVAL);
-	FAILS(ioctl(push, KXS_IOC_ALLOC, ARGS(kxs_alloc_args, .len = LARGE, .reserved = 1)), EINVAL);
+	FAILS(ioctl(push, KXS_IOC_ALLOC, ARGS(kxs_alloc_args, .len = LARGE, .reserved = 1)),
+	      EINVAL);
 	FAILS(release(self->context, 0), ENOENT);
 	FAILS(release(self->context, hold.region + 1), ENOENT);
 	CHECK_EQ(release(self->context, hold.region), 0);

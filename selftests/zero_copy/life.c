@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Parts in flight and messages in hand, as sockets, programs and devices end. */
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "counting.h"
 
@@ -174,6 +175,33 @@ TEST(either_side_may_be_killed_and_the_device_removed_in_mid_transfer)
 	await_no_regions();
 }
 
+static void run_command(const char *command)
+{
+	shell("%s", command);
+}
+
+/* Each side is always a part ahead, for as long as @command runs. */
+static void stream_during(void *a, void *b, const char *command)
+{
+	bool done = false;
+	int status = 0;
+	pid_t child;
+
+	put_lent(a, 0, LONG_PART, 0);
+	put_allocated(b, 0, LONG_PART, 0);
+	child = spawn(run_command, command);
+	for (uint32_t n = 0; !done; n++) {
+		done = waitpid(child, &status, WNOHANG);
+		if (!done) {
+			put_somehow(a, n + 1, LONG_PART);
+			put_somehow(b, n + 1, LONG_PART);
+		}
+		CHECK_EQ(take_numbered(a), n);
+		CHECK_EQ(take_numbered(b), n);
+	}
+	CHECK_EQ(status, 0);
+}
+
 TEST(a_session_changes_rails_in_mid_part)
 {
 	void *a = with_session(open_zero(XS_PAIR)), *b = with_session(open_zero(XS_PAIR));
@@ -188,19 +216,12 @@ TEST(a_session_changes_rails_in_mid_part)
 	id = connect_to(b, rails_endpoint(NULL, port));
 	await_rails(b, id, KXS_RAIL_ACTIVE, KXS_RAIL_STANDBY);
 	for (int cut = 0; cut < 2; cut++) {
-		struct loan *loan = put_lent(a, 1, 3 * LONG_PART, 0);
-
-		put_allocated(b, 1, 3 * LONG_PART, 0);
-		put_numbered(a, 2, 100);
-		put_numbered(b, 2, 100);
-		shell("%s", cuts[cut]);
-		expect_sequence(a, 1, 3);
-		expect_sequence(b, 1, 3);
-		await_return(loan);
+		stream_during(a, b, cuts[cut]);
 		await_rails(b, id, cut ? KXS_RAIL_ACTIVE : KXS_RAIL_STANDBY,
 			    cut ? KXS_RAIL_STANDBY : KXS_RAIL_ACTIVE);
 	}
 	expect_no_event(b, KXS_EVENT_DISCONNECTED);
+	EVENTUALLY(!module_counter("lent_bytes"));
 }
 
 TEST_HARNESS_MAIN

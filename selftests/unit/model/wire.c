@@ -104,7 +104,8 @@ static bool is_record(const u8 *data, size_t len)
 		[10] = 395, [11] = 504, [12] = 4, [13] = 4, [14] = 4
 	};
 	static const size_t shortest_body[] = {
-		[6] = 4, [7] = 4, [8] = 24, [9] = 40, [10] = 48, [11] = 24, [12] = 4, [13] = 4, [14] = 4
+		[6] = 4, [7] = 4, [8] = 24, [9] = 40, [10] = 48, [11] = 24, [12] = 4, [13] = 4,
+		[14] = 4
 	};
 	u32 credits;
 
@@ -113,7 +114,8 @@ static bool is_record(const u8 *data, size_t len)
 	credits = little_endian(data + 2, 2);
 	if (credits > 64 || (credits && little_endian(data + 4, 4) < 512))
 		return false;
-	return len - 8 <= longest_body[data[0]] && ((data[0] != 2 && data[0] != 11) || len % 4 == 0);
+	return len - 8 <= longest_body[data[0]] &&
+	       ((data[0] != 2 && data[0] != 11) || len % 4 == 0);
 }
 
 static u64 wide(const u8 *data)

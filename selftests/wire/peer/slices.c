@@ -55,9 +55,9 @@ void peer_fetch(struct peer *peer, struct slice slice, void *to)
 struct slice peer_expose(struct peer *peer, void *part, uint32_t part_len, uint32_t offset,
 			 uint32_t len)
 {
-	return (struct slice){
-		(uintptr_t)part + offset, link_expose(peer, part + offset, len), len, part_len, offset
-	};
+	uint32_t key = link_expose(peer, part + offset, len);
+
+	return (struct slice){ (uintptr_t)part + offset, key, len, part_len, offset };
 }
 
 void peer_send_slice(struct peer *peer, uint32_t header, struct slice slice)
