@@ -15,9 +15,10 @@
 
 /* How kxsrun hands its --rdma ranges to the library. */
 #define RDMA_RANGES_VARIABLE "KXS_RDMA"
-/* And its --rdma-curve and --session. */
+/* And its --rdma-curve, --session and --zero-copy. */
 #define RDMA_CURVE_VARIABLE "KXS_RDMA_CURVE"
 #define SESSION_VARIABLE "KXS_SESSION"
+#define ZERO_COPY_VARIABLE "KXS_ZERO_COPY"
 
 enum scheme {
 	SCHEME_INPROC,

@@ -48,6 +48,8 @@ int xs_setsockopt(void *handle, int option, const void *value, size_t len)
 		return change_subscription(socket, option, value, len);
 	if (option == KXS_SECRET_KEY || option == KXS_SERVER_KEY || option == KXS_ALLOW_KEYS)
 		return kxs_keys_set(socket, option, value, len);
+	if (option == KXS_ZERO_COPY && kxs_require(socket->context, KXS_FEATURE_ZERO_COPY))
+		return -1;
 	return set_in_module(socket, option, value, len);
 }
 
@@ -81,6 +83,8 @@ int xs_getsockopt(void *handle, int option, void *value, size_t *len)
 	if (!len)
 		return kxs_fail(EFAULT);
 	if (option >= KXS_SECRET_KEY && option <= KXS_ALLOW_KEYS && kxs_keys_supported(socket))
+		return -1;
+	if (option == KXS_ZERO_COPY && kxs_require(socket->context, KXS_FEATURE_ZERO_COPY))
 		return -1;
 	if (option != XS_RCVMORE)
 		return read_uncancelled(socket, option, value, len);

@@ -77,6 +77,7 @@ static const struct number_option number_options[] = {
 	INT_OPTION(KXS_QUIESCE, "1: it cannot be undone"),
 	INT_OPTION(KXS_REROUTE, "0 or 1"),
 	INT_OPTION(KXS_GAP_EVENTS, "0 or 1"),
+	INT_OPTION(KXS_ZERO_COPY, "0 or 1"),
 };
 
 static const char unknown_option[] =

@@ -87,6 +87,17 @@ static int read_session_timeout(struct kxs_context *context, struct front_contex
 	return front->session_timeout ? kxs_require(context, KXS_FEATURE_SESSIONS) : 0;
 }
 
+static int read_zero_copy(struct kxs_context *context, struct front_context *front)
+{
+	const char *text = secure_getenv(ZERO_COPY_VARIABLE);
+	long value = text && *text ? parse_number(text, 1) : 0;
+
+	if (value < 0)
+		return kxs_fail_because(EINVAL, ZERO_COPY_VARIABLE " takes 0 or 1");
+	front->zero_copy = value;
+	return value ? kxs_require(context, KXS_FEATURE_ZERO_COPY) : 0;
+}
+
 static int set_up(struct kxs_context *context)
 {
 	struct front_context *front = calloc(1, sizeof(*front));
@@ -106,6 +117,7 @@ static int set_up(struct kxs_context *context)
 	/* The limit is kept here, so that monitors' and ZAP's own sockets do not count. */
 	return kxs_require(context, KXS_FEATURE_ZEROMQ) ?: read_rdma_ranges(front) ?:
 	       read_rdma_curve(front) ?: read_session_timeout(context, front) ?:
+	       read_zero_copy(context, front) ?:
 	       kxs_set_option(context->fd, KXS_CONTEXT_MAX_SOCKETS, &(int){ INT_MAX }, sizeof(int));
 }
 

@@ -14,6 +14,7 @@ struct front_context {
 	int options[ZMQ_BLOCKY + 1];
 	int sockets;
 	int session_timeout;		/* from kxsrun --session */
+	bool zero_copy;			/* from kxsrun --zero-copy */
 	/* From kxsrun --rdma and --rdma-curve. */
 	bool moves_curve;
 	unsigned int rdma_range_count;

@@ -196,6 +196,7 @@ int options_init(struct kxs_socket *socket)
 		front->options[i] = int_options[i].initial;
 	if (set_in_module(socket, KXS_OPT_ZEROMQ, true) ||
 	    (session && set_in_module(socket, KXS_SESSION_TIMEOUT, session)) ||
+	    (front->context->zero_copy && set_in_module(socket, KXS_ZERO_COPY, true)) ||
 	    (front->type == ZMQ_STREAM && set_in_module(socket, KXS_MANDATORY, true)) ||
 	    (load_acquire(&inherited[ZMQ_IPV6]) && set_int(socket, ZMQ_IPV6, true)))
 		return -1;
@@ -235,8 +236,11 @@ static int set_option(struct kxs_socket *socket, int option, const void *value, 
 	case ZMQ_SUBSCRIBE:
 	case ZMQ_UNSUBSCRIBE:
 	case FIRST_OF_KXS ... KXS_SECRET_KEY - 1:
-	case KXS_ALLOW_KEYS + 1 ... KXS_OPT_EVENTFD - 1:
+	case KXS_ZERO_COPY + 1 ... KXS_OPT_EVENTFD - 1:
 		return set_bytes(socket, option, value, len);
+	case KXS_ZERO_COPY:
+		return kxs_require(socket->context, KXS_FEATURE_ZERO_COPY) ?:
+		       set_bytes(socket, option, value, len);
 	case ZMQ_XPUB_WELCOME_MSG:
 		return set_bytes(socket, KXS_XPUB_WELCOME, value, len);
 	case ZMQ_CONNECT_ROUTING_ID:

@@ -53,6 +53,17 @@ sweeps_over_every_transport() {
 	expect_sound_sweep --bind $endpoint --busy-poll 20
 }
 
+zero_copy_fetches_every_large_message() {
+	local sys=/sys/class/misc/kxs copied fetched
+
+	copied=$(<$sys/copied_bytes) fetched=$(<$sys/fetched_bytes)
+	start_server "$rdma:0" --zero-copy
+	client --zero-copy --sizes 64,256K --count 3 --json | jq -e '.zero_copy'
+	# With the warm-ups, four round trips and a stream of four.
+	expect_equal $(($(<$sys/fetched_bytes) - fetched)) $((12 << 18))
+	(($(<$sys/copied_bytes) - copied < 1 << 15)) || fail 'a large message was copied'
+}
+
 table_has_the_chosen_columns() {
 	local number=' +[0-9.]+' newline=$'\n'
 
@@ -160,4 +171,4 @@ tap_run sweeps_over_every_transport table_has_the_chosen_columns \
 	client_says_why_when_its_server_dies no_listener_is_a_timeout_with_its_cause \
 	refusal_shows_the_peers_words another_program_is_not_measured \
 	server_ignores_what_is_not_a_test bad_endpoints_fail_at_once lost_output_is_a_failure \
-	bad_usage_is_explained
+	bad_usage_is_explained zero_copy_fetches_every_large_message

@@ -75,6 +75,25 @@ TEST(numbers_and_other_names)
 	check_contains(xs_strerror(EINVAL), "cannot be read");
 }
 
+/* This one is for the first release's module too. */
+TEST(zero_copy_takes_effect_or_is_refused)
+{
+	void *push = open_socket(XS_PUSH);
+	size_t len = sizeof(int);
+	int value = 2;
+
+	if (kxs_require(test_context(), KXS_FEATURE_ZERO_COPY)) {
+		FAILS(xs_setsockopt(push, KXS_ZERO_COPY, &(int){ 1 }, len), ENOTSUP);
+		check_contains(xs_strerror(ENOTSUP), "upgrade");
+		FAILS(xs_getsockopt(push, KXS_ZERO_COPY, &value, &len), ENOTSUP);
+		return;
+	}
+	expect_invalid(push, KXS_ZERO_COPY, &value, len, "KXS_ZERO_COPY must be 0 or 1");
+	set_int(push, KXS_ZERO_COPY, 1);
+	CHECK_EQ(xs_getsockopt(push, KXS_ZERO_COPY, &value, &len), 0);
+	CHECK_EQ(value, 1);
+}
+
 /* The module has the rules and the library the words, so a new option must be added to both. */
 TEST(every_int_option_of_the_module_has_words)
 {

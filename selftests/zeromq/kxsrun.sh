@@ -32,6 +32,7 @@ the_programs_status_and_arguments_pass_through() {
 	expect_match "$(KXS_RDMA=nonsense kxsrun "$program" 2>&1)" 'KXS_RDMA takes up to 64 ranges'
 	expect_equal "$(kxsrun --rdma-curve --rdma 10.0.0.0/8 printenv KXS_RDMA_CURVE)" 1
 	expect_match "$(KXS_RDMA_CURVE=yes kxsrun "$program" 2>&1)" 'KXS_RDMA_CURVE takes 0 or 1'
+	expect_match "$(KXS_ZERO_COPY=yes kxsrun "$program" 2>&1)" 'KXS_ZERO_COPY takes 0 or 1'
 }
 
 without_the_module_a_context_fails_with_the_remedy() {
@@ -75,6 +76,10 @@ pyzmqs_authenticator_and_the_python_modules_keys_work() {
 	kxsrun python3 "$support/keys.py" "$KXS_TEST_ADDR"
 }
 
+pyzmq_lends_and_proxies_without_a_copy() {
+	kxsrun --zero-copy python3 "$support/lending.py" "$KXS_TEST_ADDR"
+}
+
 the_python_module_asks_for_kxsrun() {
 	expect_match "$(python3 -c 'import kxs; kxs._native.library()' 2>&1)" 'start it with kxsrun'
 }
@@ -84,4 +89,4 @@ tap_run the_library_has_all_of_the_api_and_nothing_else \
 	without_the_module_a_context_fails_with_the_remedy \
 	kxscat_speaks_zmtp_also_with_tokens_and_words kxsstat_shows_which_way_a_peer_went \
 	the_python_module_works pyzmqs_authenticator_and_the_python_modules_keys_work \
-	the_python_module_asks_for_kxsrun
+	pyzmq_lends_and_proxies_without_a_copy the_python_module_asks_for_kxsrun

@@ -27,6 +27,8 @@ static const char help[] =
 	"                 serves two protocols\n"
 	"  --session MS   lose nothing if an RDMA connection breaks and is back within\n"
 	"                 MS. The peer needs it too\n"
+	"  --zero-copy    pass parts of 256 KiB or more without copying them. The peer\n"
+	"                 needs it too\n"
 	"  --help         show this text\n"
 	"  --version      show the version\n"
 	"\n"
@@ -66,12 +68,17 @@ static void add_ranges(const char *text)
 	prepend(RDMA_RANGES_VARIABLE, text, ',');
 }
 
+static void switch_on(const char *name)
+{
+	if (setenv(name, "1", true))
+		fail(name);
+}
+
 static void move_curve(void)
 {
 	if (!*(getenv(RDMA_RANGES_VARIABLE) ?: ""))
 		usage_error("--rdma-curve needs --rdma: rdma:// endpoints have CURVE without it");
-	if (setenv(RDMA_CURVE_VARIABLE, "1", true))
-		fail(RDMA_CURVE_VARIABLE);
+	switch_on(RDMA_CURVE_VARIABLE);
 }
 
 static void set_session(const char *text)
@@ -108,6 +115,7 @@ int main(int argc, char **argv)
 		{ "rdma", required_argument, NULL, 'r' },
 		{ "rdma-curve", no_argument, NULL, 'c' },
 		{ "session", required_argument, NULL, 's' },
+		{ "zero-copy", no_argument, NULL, 'z' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{}
@@ -122,6 +130,8 @@ int main(int argc, char **argv)
 			moves_curve = true;
 		else if (option == 's')
 			set_session(optarg);
+		else if (option == 'z')
+			switch_on(ZERO_COPY_VARIABLE);
 		else if (option == 'h')
 			exit_with_text(help);
 		else if (option == 'V')

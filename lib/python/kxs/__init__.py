@@ -20,7 +20,8 @@ __all__ = [
     "NEVER", "Counters", "Event", "EventType", "Peer", "Reason", "accept", "allow", "allow_keys",
     "ask", "counters", "drain", "drop_peer", "flush", "keep_events", "last_key", "last_peer",
     "limit_peers", "next_event", "peers", "quiesce", "refuse", "refuse_all", "report_gaps",
-    "require_token", "reroute", "set_keys", "set_session", "set_token", "wait_event", "wait_peer",
+    "require_token", "reroute", "set_keys", "set_session", "set_token", "set_zero_copy",
+    "wait_event", "wait_peer",
 ]
 
 NEVER = math.inf
@@ -198,6 +199,11 @@ def reroute(socket: _Socket, on: bool = True) -> None:
 def set_session(socket: _Socket, timeout: float) -> None:
     """Later connections can be resumed for this long after they break. 0 ends that."""
     _set_int(socket, _native.SESSION_TIMEOUT, _milliseconds(timeout))
+
+
+def set_zero_copy(socket: _Socket, on: bool = True) -> None:
+    """For later binds and connects: with copy=False, parts of 256 KiB or more are not copied."""
+    _set_int(socket, _native.ZERO_COPY, on)
 
 
 def report_gaps(socket: _Socket, on: bool = True) -> None:

@@ -22,6 +22,7 @@ static const char help[] =
 	"  -d, --duration MS    of each test at each size; 1000\n"
 	"  -n, --count N        messages in each test, in place of a duration\n"
 	"  -p, --busy-poll US   spin this long before sleeping; for the server too\n"
+	"  -z, --zero-copy      copy no message of 256K or more; for the server too\n"
 	"  -t, --timeout MS     give up when nothing moves for this long; 10000\n"
 	"  -j, --json           print JSON in place of a table\n"
 	"  -h, --help           show this text\n"
@@ -29,6 +30,7 @@ static const char help[] =
 	"\n"
 	"Exit status: 0 done, 1 failure, 2 usage, 3 refused for good, 4 timed out.\n";
 
+static const char short_options[] = "b:c:s:T:d:n:p:zt:jhV";
 static const struct option long_options[] = {
 	{ "bind", required_argument, NULL, 'b' },
 	{ "connect", required_argument, NULL, 'c' },
@@ -37,6 +39,7 @@ static const struct option long_options[] = {
 	{ "duration", required_argument, NULL, 'd' },
 	{ "count", required_argument, NULL, 'n' },
 	{ "busy-poll", required_argument, NULL, 'p' },
+	{ "zero-copy", no_argument, NULL, 'z' },
 	{ "timeout", required_argument, NULL, 't' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "help", no_argument, NULL, 'h' },
@@ -112,6 +115,9 @@ static void take_option(struct options *options, int letter)
 	case 'p':
 		options->busy_poll_us = number_argument("busy-poll", optarg, 0, INT_MAX);
 		break;
+	case 'z':
+		options->zero_copy = true;
+		break;
 	case 't':
 		options->timeout_ms = number_argument("timeout", optarg, 1, INT_MAX);
 		break;
@@ -139,16 +145,17 @@ void parse_options(struct options *options, int argc, char **argv)
 
 	*options = (struct options){ .latency = true, .stream = true, .timeout_ms = 10000 };
 	parse_sizes(options, DEFAULT_SIZES);
-	while ((letter = getopt_long(argc, argv, "b:c:s:T:d:n:p:t:jhV", long_options, NULL)) >= 0) {
+	while ((letter = getopt_long(argc, argv, short_options, long_options, NULL)) >= 0) {
 		take_option(options, letter);
-		client_options |= !strchr("bp", letter);
+		client_options |= !strchr("bpz", letter);
 	}
 	if (optind < argc)
 		usage_error("unexpected argument '%s'", argv[optind]);
 	if (!options->bind && !options->connect)
 		usage_error("give --bind for the server, or --connect for the client");
 	if (client_options && !options->connect)
-		usage_error("the client chooses the tests: a server takes only --busy-poll");
+		usage_error("the client chooses the tests: a server takes only %s",
+			    "--busy-poll and --zero-copy");
 	if (is_inproc(options->bind) != is_inproc(options->connect))
 		usage_error("inproc:// stays in one process: give it to both --bind and --connect");
 	if (options->count && options->duration_ms)

@@ -17,6 +17,7 @@ struct options {
 	bool latency;
 	bool stream;
 	bool json;
+	bool zero_copy;
 	uint64_t count;		/* 0: go by duration_ms */
 	int duration_ms;
 	int timeout_ms;

@@ -76,7 +76,8 @@ void print_json(const struct options *options, const struct result *results)
 {
 	printf("{\"endpoint\": \"");
 	print_endpoint(options->connect);
-	printf("\", \"busy_poll_us\": %d, \"results\": [\n", options->busy_poll_us);
+	printf("\", \"busy_poll_us\": %d, \"zero_copy\": %s, \"results\": [\n",
+	       options->busy_poll_us, options->zero_copy ? "true" : "false");
 	for (size_t i = 0; i < options->size_count; i++) {
 		print_result(options, &results[i]);
 		puts(i + 1 < options->size_count ? "," : "");

@@ -7,6 +7,7 @@
 
 #include "protocol.h"
 #include "server.h"
+#include "transfer.h"
 
 struct server {
 	struct header *message;
@@ -56,18 +57,27 @@ static size_t answer(struct server *server, size_t len)
 	return MESSAGE_MIN;
 }
 
+/* A module that lacks the option does not have it set. */
+static bool has_zero_copy(void *socket)
+{
+	int value;
+
+	return !xs_getsockopt(socket, KXS_ZERO_COPY, &value, &(size_t){ sizeof(value) }) && value;
+}
+
 bool serve(void *socket)
 {
 	struct server server = { .message = malloc(MESSAGE_MIN), .size = MESSAGE_MIN };
+	const bool zero_copy = has_zero_copy(socket);
 	int error;
 
 	while (server.message) {
-		int len = xs_recv(socket, server.message, server.size, 0);
+		int len = receive_message(socket, server.message, server.size, zero_copy);
 
 		if (len > 0)
 			len = answer(&server, len);
 		if (len > 0)
-			len = xs_send(socket, server.message, len, 0);
+			len = send_message(socket, server.message, len, zero_copy);
 		/* Whatever went wrong with one message, the client will time out and say so. */
 		if (len < 0 && (errno == EMSGSIZE || errno == ENOBUFS))
 			complain("cannot answer: %s", xs_strerror(errno));

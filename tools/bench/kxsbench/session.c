@@ -9,6 +9,7 @@
 #include "progress.h"
 #include "session.h"
 #include "socket.h"
+#include "transfer.h"
 
 #define fail(session, exit_status, format, ...) ({				\
 	progress_clear();							\
@@ -44,8 +45,10 @@ static bool explain(struct session *session)
 
 static bool tell(struct session *session, enum operation operation, uint64_t value, size_t len)
 {
+	const bool zero_copy = session->options->zero_copy;
+
 	*session->message = (struct header){ htole32(operation), session->id, htole64(value) };
-	while (xs_send(session->socket, session->message, len, 0) < 0)
+	while (send_message(session->socket, session->message, len, zero_copy) < 0)
 		if (errno != EINTR)
 			return explain(session);
 	return true;
@@ -61,7 +64,8 @@ static bool ask(struct session *session, enum operation operation, uint64_t valu
 	if (!tell(session, operation, value, len))
 		return false;
 	for (;;) {
-		const int got = xs_recv(session->socket, session->message, len, 0);
+		const int got = receive_message(session->socket, session->message, len,
+						session->options->zero_copy);
 
 		if (got < 0 && errno == EINTR)
 			continue;

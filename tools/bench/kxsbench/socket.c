@@ -25,7 +25,8 @@ void *open_socket(void *context, const struct options *options, enum side side, 
 	}
 	if (SET(socket, XS_LINGER, 0) && SET(socket, XS_IPV4ONLY, 0) &&
 	    SET(socket, XS_SNDTIMEO, timeout) && SET(socket, XS_RCVTIMEO, timeout) &&
-	    SET(socket, KXS_BUSY_POLL_US, options->busy_poll_us)) {
+	    SET(socket, KXS_BUSY_POLL_US, options->busy_poll_us) &&
+	    (!options->zero_copy || SET(socket, KXS_ZERO_COPY, 1))) {
 		*id = (side == SERVER ? xs_bind : xs_connect)(socket, endpoint);
 		if (*id >= 0)
 			return socket;
