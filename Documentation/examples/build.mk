@@ -15,4 +15,4 @@ $(B)/examples/libevent: private LIBS += -levent_core
 userspace: $(filter-out %/libevent,$(EXAMPLES))
 test-needs-examples: $(B)/examples/libevent
 
-TEST_PACKAGES += libevent-dev python3-zmq
+TEST_PACKAGES += libevent-dev python3-zmq python3-numpy

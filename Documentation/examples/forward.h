@@ -5,7 +5,7 @@
 
 #include "example.h"
 
-/* Moves one message, with all its parts. */
+/* Moves one message, with all its parts. Under KXS_ZERO_COPY, large ones go by reference. */
 static inline void forward(void *from, void *to)
 {
 	size_t len = sizeof(int);

@@ -10,6 +10,15 @@ python_refuses_with_words() {
 		'^v1 was refused: "please upgrade to v2"; code 426.*v2 was admitted$'
 }
 
+frames_cross_without_a_copy() {
+	local copied=/sys/class/misc/kxs/copied_bytes before
+
+	before=$(<$copied)
+	expect_equal "$(kxsrun --zero-copy Documentation/examples/frames.py "$host:9040")" \
+		"$(printf '(1024, 1024) from %d to %d\n' 0 0 1 1 2 2 3 3)"
+	(($(<$copied) - before < (8 << 20) / 100)) || fail "copied $(($(<$copied) - before)) bytes"
+}
+
 # roll ENDPOINT...
 roll() {
 	expect_match "$(timeout $((30 * slowdown)) build/examples/rolling "$@")" \
@@ -25,4 +34,5 @@ the_demo_passes() {
 	Documentation/examples/demo.sh
 }
 
-tap_run python_refuses_with_words a_rolling_restart_loses_nothing the_demo_passes
+tap_run python_refuses_with_words frames_cross_without_a_copy a_rolling_restart_loses_nothing \
+	the_demo_passes

@@ -17,7 +17,7 @@ KERNEL_ONLY += STATIC_CONST
 
 lint: ## checkpatch, shellcheck, ruff, mypy, W=1, sparse and layering; F='FILE...' for some files
 	$(Q)tools/need-packages $(BUILD_PACKAGES) mypy python3-zmq perl shellcheck sparse xz-utils \
-		zstd libelf1
+		zstd libelf1 python3-numpy
 	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync=target lint-files
 
 ifeq ($(MAKECMDGOALS),lint-files)
