@@ -11,6 +11,8 @@ every_kind_of_work_reports_a_cost() {
 	expect_match "$(workload-kxs -i 3 roundtrip "$rdma:17711" 64 20)" 'own_memory=.*cost='
 	expect_match "$(workload-kxs -s 3 -t 50 publish "$rdma:17712" 64 900)" '^cost='
 	expect_match "$(workload-kxs -k stream "$rdma:17715" 64 2000)" '^cost='
+	expect_match "$(workload-kxs -z -w 2 proxy "$rdma:17716" 262144 2)" '^cost='
+	expect_match "$(workload-kxs -z -w 2 lend inproc://x 262144 8)" '^cost='
 	expect_match "$(tpcall "$rdma:17713" 64 20)" '^cost='
 }
 

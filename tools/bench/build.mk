@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: MIT
 
-BENCH_PACKAGES := python3 perftest ibverbs-utils rdmacm-utils libzmq3-dev python3-zmq
+BENCH_PACKAGES := python3 perftest ibverbs-utils rdmacm-utils libzmq3-dev python3-zmq python3-numpy \
+		  linux-perf
 BENCH_BIN := $(B)/libexec/bench
-WORKLOAD := $(addprefix tools/bench/workload/,main.c work.c growth.c meter.c)
+WORKLOAD := $(addprefix tools/bench/workload/,main.c socket.c work.c large.c growth.c meter.c)
 
 $(B)/bin/kxsbench: $(call objects,$(wildcard tools/bench/kxsbench/*.c tools/common/*.c)) $(LIBKXS)
 	$(LINK_PROGRAM)
@@ -31,7 +32,7 @@ $(BENCH_PROGRAMS): private TO_LIBDIR := /../../lib
 $(BENCH_PROGRAMS):
 	$(LINK_PROGRAM)
 
-.PHONY: bench bench-growth bench-polling bench-profile bench-docs bench-programs
+.PHONY: bench bench-zero-copy bench-growth bench-polling bench-profile bench-docs bench-programs
 
 bench-programs: guest
 	$(Q)tools/need-packages $(BENCH_PACKAGES)
@@ -40,6 +41,9 @@ bench-programs: guest
 bench: bench-programs ## measure kxs beside its peers; ROWS='NAME...' PEERS=none for a quick look
 	$(Q)tools/bench/bench speed --rows='$(ROWS)' --peers='$(PEERS)' --repeat='$(REPEAT)'
 
+bench-zero-copy: bench-programs ## measure only the part of `make bench` that is about zero copy
+	$(Q)tools/bench/bench zero-copy --peers='$(PEERS)' --repeat='$(REPEAT)'
+
 bench-growth: bench-programs ## measure many peers, many subscriptions, large messages and holds
 	$(Q)tools/bench/bench growth --repeat='$(REPEAT)'
 
@@ -47,7 +51,6 @@ bench-polling: bench-programs ## time busy polling beside blocking, on two CPUs
 	$(Q)tools/bench/bench polling --repeat='$(REPEAT)'
 
 bench-profile: bench-programs ## show where the instructions of ROW=NAME go
-	$(Q)tools/need-packages linux-perf
 	$(Q)tools/bench/bench profile --rows='$(ROW)' --peer='$(PEER)' --perf='$(PERF)' \
 		$(if $(CONNECT),--connect)
 

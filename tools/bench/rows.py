@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """What is measured, and the targets."""
+import math
 from typing import NamedTuple
 
 KIB = 1024
@@ -21,6 +22,7 @@ class Run(NamedTuple):
     size: int = 64
     options: str = ""
     tag: str = ""
+    messages: int = 0
 
     @property
     def provider(self):
@@ -49,6 +51,8 @@ class Run(NamedTuple):
     @property
     def count(self):
         """Enough messages for some 200 million instructions, which span 50 timer ticks."""
+        if self.messages:
+            return self.messages
         if self.work in ("roundtrip", "tpcall"):
             return 2000
         if self.tag == "x16":
@@ -193,6 +197,64 @@ DATA_PATH = {f"{transport}, {size_text(size)} {title}": Run("kxs", transport, wo
                  ("siw", "stream", "stream", 64 * KIB), ("siw", "stream", "stream", MIB),
                  ("ipc", "stream", "stream", MIB))}
 
+ZERO_COPY_SIZES = (MIB, 64 * MIB)
+# Of the payload. The other two are ratios.
+COPIED_LIMIT = 0.01
+ZERO_COPY_COST_LIMIT = 1.15
+OWN_COST_LIMIT = 0.25
+
+
+def large_stream(transport, work, size, zero_copy=True):
+    """Short queues reach their steady state within the warm-up."""
+    # ib_send_bw takes no fewer than 5. The proxy and numpy have their copies counted, not timed.
+    few, mib = (2, 16) if work in ("proxy", "numpy") else (5, 128)
+    messages = max(few, (1024 if transport == "inproc" else mib) * MIB // size)
+    return Run("kxs", transport, work, size, "-w 2 -z" if zero_copy else "-w 2",
+               "zero" if zero_copy else "copy", messages)
+
+
+def copied_targets():
+    for work, title in (("alloc", "`kxs_msg_alloc`, 64 KiB of memlock"),
+                        ("proxy", "the same through a proxy"), ("lend", "lent pages, from C"),
+                        ("numpy", "lent pages, from numpy")):
+        for size in ZERO_COPY_SIZES:
+            run = large_stream("siw", work, size)
+            yield Target(f"siw, {size_text(size)}, {title}", run, run, COPIED_LIMIT, "copied_bytes")
+    for size in ZERO_COPY_SIZES:
+        run = large_stream("rdma", "alloc", size)
+        yield Target(f"rdma, {size_text(size)}, `kxs_msg_alloc`, 64 KiB of memlock", run, run,
+                     COPIED_LIMIT, "copied_bytes")
+
+
+def zero_copy_targets():
+    for size in ZERO_COPY_SIZES:
+        for transport, work, title in (("rdma", "alloc", "`kxs_msg_alloc`"),
+                                       ("siw", "alloc", "`kxs_msg_alloc`"),
+                                       ("siw", "lend", "lent pages")):
+            run = large_stream(transport, work, size)
+            yield Target(f"{transport}, {size_text(size)}, {title}", run,
+                         run._replace(program="verbs", work="stream", options=""),
+                         ZERO_COPY_COST_LIMIT)
+    for size in ZERO_COPY_SIZES:
+        run = large_stream("inproc", "lend", size)
+        yield Target(f"inproc, {size_text(size)}, lent pages", run,
+                     run._replace(program="libzmq", options="-w 2"), math.inf)
+
+
+def own_cost_targets():
+    for size in ZERO_COPY_SIZES:
+        yield Target(f"siw, {size_text(size)}", large_stream("siw", "alloc", size),
+                     large_stream("siw", "stream", size, False), OWN_COST_LIMIT)
+
+
+def sampled(run):
+    """The same run under perf, which guest-measure knows by its name."""
+    return run._replace(tag=f"{run.tag}-sampled")
+
+
+COPIED = list(copied_targets())
+ZERO_COPY = list(zero_copy_targets())
+OWN_COST = list(own_cost_targets())
 SPEED = list(speed_targets())
 DROP_IN = list(drop_in_targets())
 GROWTH = list(growth_targets())

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Results as Markdown tables, padded so that they read well on a terminal too."""
+import math
+
 import rows
 from guest import Results
 
@@ -27,6 +29,8 @@ def percent(share):
 
 
 def verdict(value, limit):
+    if limit == math.inf:
+        return "reported"
     return "met" if value <= limit else "**missed**"
 
 
@@ -42,7 +46,7 @@ def comparison(results, target):
     else:
         ratio, outcome = figure(ours, theirs), verdict(ours / theirs, target.limit)
     return [figure(ours, unit), figure(theirs, unit), percent(max(spreads, default=None)), ratio,
-            f"{target.limit:.2f}", outcome]
+            "-" if target.limit == math.inf else f"{target.limit:.2f}", outcome]
 
 
 def speed(results, targets):

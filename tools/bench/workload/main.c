@@ -20,13 +20,12 @@
 
 static struct job job = { .spokes = 1, .topics = 1 };
 static void *context;
-static int busy_poll_us, session_ms;
-static bool has_keys;
 
 static void exit_with_help(void)
 {
-	errx(2, "usage: [-s SUBSCRIBERS] [-t TOPICS] [-i IDLE_PEERS] [-b BUSY_POLL_US] [-m] %s",
-	     "[-r SESSION_MS] [-k] stream|roundtrip|publish ENDPOINT SIZE COUNT");
+	errx(2, "usage: [-s SUBSCRIBERS] [-t TOPICS] [-i IDLE_PEERS] [-b BUSY_POLL_US] [-m] %s %s",
+	     "[-r SESSION_MS] [-k] [-w HIGH_WATER] [-z]",
+	     "stream|roundtrip|publish|alloc|lend|proxy ENDPOINT SIZE COUNT");
 }
 
 static unsigned long parse_count(const char *text, unsigned long min, unsigned long max)
@@ -43,7 +42,7 @@ static void parse_arguments(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt(argc, argv, "s:t:i:b:r:km")) != -1) {
+	while ((option = getopt(argc, argv, "s:t:i:b:r:w:kmz")) != -1) {
 		if (option == 's')
 			job.spokes = parse_count(optarg, 1, SPOKES_MAX);
 		else if (option == 't')
@@ -51,11 +50,15 @@ static void parse_arguments(int argc, char **argv)
 		else if (option == 'i')
 			job.idle_peers = parse_count(optarg, 0, INT32_MAX);
 		else if (option == 'b')
-			busy_poll_us = parse_count(optarg, 0, INT32_MAX);
+			job.busy_poll_us = parse_count(optarg, 0, INT32_MAX);
 		else if (option == 'r')
-			session_ms = parse_count(optarg, 0, INT32_MAX);
+			job.session_ms = parse_count(optarg, 0, INT32_MAX);
 		else if (option == 'k')
-			has_keys = true;
+			job.has_keys = true;
+		else if (option == 'w')
+			job.high_water = parse_count(optarg, 1, INT32_MAX);
+		else if (option == 'z')
+			job.zero_copy = 1;
 		else if (option == 'm')
 			job.watch_memory = true;
 		else
@@ -69,43 +72,20 @@ static void parse_arguments(int argc, char **argv)
 	job.endpoint = argv[optind + 1];
 	job.size = parse_count(argv[optind + 2], PAYLOAD_MIN, INT32_MAX);
 	job.count = parse_count(argv[optind + 3], 1, INT32_MAX);
-}
-
-/* Both ends have the same pair, the first example of RFC 7748. */
-static void set_keys(void *socket, bool listens)
-{
-	static const char secret[] =
-		"\x77\x07\x6d\x0a\x73\x18\xa5\x7d\x3c\x16\xc1\x72\x51\xb2\x66\x45"
-		"\xdf\x4c\x2f\x87\xeb\xc0\x99\x2a\xb1\x77\xfb\xa5\x1d\xb9\x2c\x2a";
-	static const char public[] =
-		"\x85\x20\xf0\x09\x89\x30\xa7\x54\x74\x8b\x7d\xdc\xb4\x3e\xf7\x5a"
-		"\x0d\xbf\x3a\x0d\x26\x38\x1a\xf4\xeb\xa4\xa9\x8e\xaa\x9b\x4e\x6a";
-
-	must(xs_setsockopt(socket, KXS_SECRET_KEY, secret, sizeof(secret) - 1));
-	if (!listens)
-		must(xs_setsockopt(socket, KXS_SERVER_KEY, public, sizeof(public) - 1));
-#ifdef WITH_LIBZMQ
-	must(zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, public, sizeof(public) - 1));
-	if (listens)
-		must(zmq_setsockopt(socket, ZMQ_CURVE_SERVER, &(int){ 1 }, sizeof(int)));
-#endif
+	/* Even a few large messages must first fill the queues to their marks. */
+	job.warm_up_count = job.high_water ? job.count : (job.count + 3) / 4;
 }
 
 static struct end open_end(const struct role *role)
 {
 	struct end end = {
 		.job = &job,
-		.socket = must_have(xs_socket(context, role->type)),
+		.context = context,
+		.socket = open_socket(&job, context, role->type, role == &job.work->hub),
 		.buffer = must_have(malloc(job.size)),
 	};
 
 	memset(end.buffer, 'x', job.size);
-	if (busy_poll_us)
-		must(xs_setsockopt(end.socket, KXS_BUSY_POLL_US, &busy_poll_us, sizeof(int)));
-	if (session_ms)
-		must(xs_setsockopt(end.socket, KXS_SESSION_TIMEOUT, &session_ms, sizeof(int)));
-	if (has_keys)
-		set_keys(end.socket, role == &job.work->hub);
 	return end;
 }
 
@@ -119,7 +99,7 @@ static void warm_up(const struct role *role, struct end *end)
 {
 	if (role->join)
 		role->join(end);
-	role->round(end, (job.count + 3) / 4);
+	role->round(end, job.warm_up_count);
 }
 
 static void *run_spoke(void *unused)
@@ -133,6 +113,8 @@ static void *run_spoke(void *unused)
 	/* Closing is not part of the work. */
 	await_signals(job.to_spoke, 1);
 	close_end(&end);
+	if (role->leave)
+		role->leave();
 	return unused;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What the two ends do. No socket has any option set, and every wait blocks. */
+/* What the two ends do. Every wait blocks. */
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -173,17 +173,22 @@ static void read_published(struct end *end, unsigned long count)
 }
 
 static const struct work works[] = {
-	{ "stream", { XS_PULL, NULL, pull }, { XS_PUSH, NULL, push } },
-	{ "roundtrip", { XS_REP, NULL, reply }, { XS_REQ, NULL, request } },
-	{ "publish", { XS_PUB, probe_subscribers, publish },
-		     { XS_SUB, subscribe, read_published } },
+	{ "stream", { XS_PULL, .round = pull }, { XS_PUSH, .round = push } },
+	{ "roundtrip", { XS_REP, .round = reply }, { XS_REQ, .round = request } },
+	{ "publish", { XS_PUB, .join = probe_subscribers, .round = publish },
+		     { XS_SUB, .join = subscribe, .round = read_published } },
 	{}
 };
 
-const struct work *find_work(const char *name)
+static const struct work *find_in(const struct work *work, const char *name)
 {
-	for (const struct work *work = works; work->name; work++)
+	for (; work->name; work++)
 		if (!strcmp(work->name, name))
 			return work;
 	return NULL;
+}
+
+const struct work *find_work(const char *name)
+{
+	return find_in(works, name) ?: find_in(large_works, name);
 }
