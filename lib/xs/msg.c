@@ -2,7 +2,7 @@
 /* An xs_msg_t is the core's struct kxs_msg. */
 #include <xs/xs.h>
 
-#include "lib/core/core.h"
+#include "lib/core/msg.h"
 #include "int_option.h"
 
 _Static_assert(sizeof(struct kxs_msg) == sizeof(xs_msg_t), "the size is part of the ABI");
@@ -15,11 +15,6 @@ int xs_msg_init(xs_msg_t *msg)
 int xs_msg_init_size(xs_msg_t *msg, size_t size)
 {
 	return kxs_msg_init_size((struct kxs_msg *)msg, size);
-}
-
-int kxs_msg_alloc(void *socket, void *msg, size_t size)
-{
-	return kxs_msg_init_for(socket, msg, size);
 }
 
 int xs_msg_init_data(xs_msg_t *msg, void *data, size_t size, xs_free_fn *release, void *hint)

@@ -66,3 +66,8 @@ int xs_poll(xs_pollitem_t *items, int count, int timeout)
 {
 	return kxs_poll((struct kxs_poll_item *)items, count, timeout);
 }
+
+int kxs_msg_alloc(void *socket, void *msg, size_t size)
+{
+	return kxs_msg_init_for(socket, msg, size);
+}
