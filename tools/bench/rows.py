@@ -248,8 +248,8 @@ def own_cost_targets():
 
 
 def sampled(run):
-    """The same run under perf, which guest-measure knows by its name."""
-    return run._replace(tag=f"{run.tag}-sampled")
+    """The same run under perf, which guest-measure knows by its name. Few samples fall in kxs."""
+    return run._replace(tag=f"{run.tag}-sampled", messages=max(run.messages, 512 * MIB // run.size))
 
 
 COPIED = list(copied_targets())
