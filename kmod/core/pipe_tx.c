@@ -218,7 +218,8 @@ static noinline void take_gated(struct kxs_link *link, u32 max_len, u32 max_mess
 	if (session && kxs_session_resending(session)) {
 		kxs_kept_resend(session, max_len, span);
 	} else {
-		take(link, max_len, min(max_messages, kxs_pipe_messages_allowed(pipe)), span);
+		take(link, max_len,
+		     min3(max_messages, kxs_pipe_messages_allowed(pipe), KXS_SPAN_MESSAGES), span);
 		if (session) {
 			kxs_kept_add(session, span, link->taken - before);
 			kxs_pipe_update_writable(pipe);

@@ -13,10 +13,13 @@
 
 struct kxs_kept_span {
 	struct kxs_chunk *chunk;
-	u32 at;			/* in the chunk */
-	u32 len;
-	u32 messages;		/* that end in it */
+	u64 at : 30;		/* in the chunk */
+	u64 len : 21;		/* a slice is the longest */
+	u64 messages : 13;	/* that end in it: see KXS_SPAN_MESSAGES */
 };
+
+/* It is allocated without sleeping. */
+static_assert(SPANS * sizeof(struct kxs_kept_span) <= SZ_4K);
 
 static struct kxs_kept_span *span_at(const struct kxs_kept *kept, u32 index)
 {

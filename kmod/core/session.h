@@ -10,6 +10,9 @@
 #include "core/note.h"
 #include "core/pipe.h"
 
+/* The most that may end in one kept span. */
+#define KXS_SPAN_MESSAGES	8191U
+
 struct kxs_kept_span;
 
 /* What was sent and is not acknowledged. The counters are of spans, and run freely. */
