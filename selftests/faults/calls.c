@@ -203,6 +203,15 @@ TEST_F(faulty, receive)
 
 enum { LARGE = KXS_ZERO_COPY_MIN + 1 };
 
+/* The kernel logs a thread whose stack it cannot allocate. This region is too large for reuse. */
+static void start_arena_thread(void *socket)
+{
+	xs_msg_t part;
+
+	CHECK_EQ(kxs_msg_alloc(socket, &part, 2 * LARGE), 0);
+	xs_msg_close(&part);
+}
+
 /* A new context each round, as a used one keeps its regions. */
 static void sweep_large(void (*pass)(void *push, void *pull))
 {
@@ -211,6 +220,7 @@ static void sweep_large(void (*pass)(void *push, void *pull))
 		void *push = with_zero_copy(open_socket(XS_PUSH));
 
 		join(pull, push);
+		start_arena_thread(push);
 		pass(push, pull);
 		use_and_close(pull, push);
 		end_context();
