@@ -28,6 +28,8 @@ kxscat_loses_no_line_and_kxsstat_shows_each_rail() {
 	hold_input
 	serve out --pull --bind "rdma://*:$port" --session 60000 --count 20000
 	receiver=$pid
+	# Otherwise the first rail may find nobody, and the second become the active one.
+	eventually lists listening --pid $receiver
 	serve sender --push --connect "$rails" --session 60000 --count 20000 <held
 	eventually rails_are active standby $pid
 	lists "rail $KXS_TEST_ADDR:$port: active.*rail 198.51.100.1:$port: standby" --pid $pid
