@@ -179,6 +179,7 @@ failover() {
 	exec {writer}<>numbers
 	log=received start kxscat --pull --bind 'rdma://*:5009' --session 30000 --count 200000
 	receiver=$!
+	await listed listening $receiver
 	input=numbers log=sender start kxscat --push --connect "$host:5009,$second:5009" \
 		--session 30000 --count 200000 --verbose
 	sender=$!

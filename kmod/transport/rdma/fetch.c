@@ -27,6 +27,7 @@ struct read {
 	struct ib_cqe cqe;
 	struct rdma_rw_ctx rw;
 	struct sg_table pages;
+	struct ib_send_wr trailer;	/* completes in its place; or zeros */
 	u32 requests;
 	bool ends_slice;
 };
@@ -47,6 +48,7 @@ struct kxs_rdma_fetcher {
 	/* The work's alone: the part whose next slice is expected, and how far that has got. */
 	struct kxs_chunk *sink;
 	u32 sink_len;
+	struct ib_mr *idle_mr;		/* never registered: only for trailers to invalidate */
 };
 
 static struct kxs_pool *pool_of(const struct kxs_rdma_conn *conn)
@@ -161,7 +163,7 @@ static u32 longest_read(const struct kxs_rdma_conn *conn, const u8 *to)
 
 	/* Without a registration, each page may need a scatter entry. */
 	if (!is_iwarp(conn))
-		pages = min(pages, KXS_READ_REQUESTS * conn->qp->max_read_sge);
+		pages = min(pages, (KXS_READ_REQUESTS - 1) * conn->qp->max_read_sge);
 	return pages * PAGE_SIZE - offset_in_page(to);
 }
 
@@ -201,8 +203,15 @@ static bool prepare_read(struct kxs_rdma_conn *conn, struct fetch *fetch, struct
 {
 	u8 *to = fetch->place.data + fetch->prepared;
 	u32 len = min(fetch->slice.len - fetch->prepared, longest_read(conn, to));
+	struct ib_mr *idle_mr = conn->fetcher->idle_mr;
 	int requests;
 
+	if (!idle_mr && kxs_quirk_failed_read_succeeds(conn->id)) {
+		idle_mr = ib_alloc_mr(conn->pd, IB_MR_TYPE_MEM_REG, 1);
+		if (IS_ERR(idle_mr))
+			return false;
+		conn->fetcher->idle_mr = idle_mr;
+	}
 	if (kxs_region_scatter(fetch->place.chunk->region, to, len,
 			       ib_dma_max_seg_size(conn->pd->device), &read->pages, GFP_KERNEL))
 		return false;
@@ -222,6 +231,15 @@ static bool prepare_read(struct kxs_rdma_conn *conn, struct fetch *fetch, struct
 	if (is_iwarp(conn)) {
 		read->rw.reg->mr->iova = offset_in_page(read->rw.reg->mr->iova);
 		read->rw.reg->sge.addr = read->rw.reg->mr->iova;
+	}
+	if (idle_mr) {
+		read->trailer = (struct ib_send_wr){
+			.wr_cqe = &read->cqe,
+			.opcode = IB_WR_LOCAL_INV,
+			.send_flags = IB_SEND_SIGNALED,
+			.ex.invalidate_rkey = idle_mr->rkey,
+		};
+		requests++;
 	}
 	fetch->prepared += len;
 	read->cqe.done = read_done;
@@ -290,7 +308,8 @@ void kxs_rdma_post_reads(struct kxs_rdma_conn *conn)
 		fetcher->reads_posted++;
 		kxs_spend(conn->link.sock, READ_COST);
 		kxs_count(KXS_COUNT_DOORBELLS, 1);
-		err = rdma_rw_ctx_post(&read->rw, conn->qp, conn->id->port_num, &read->cqe, NULL);
+		err = rdma_rw_ctx_post(&read->rw, conn->qp, conn->id->port_num, &read->cqe,
+				       read->trailer.wr_cqe ? &read->trailer : NULL);
 		if (err)
 			kxs_link_fail(&conn->link, KXS_CAUSE_CONNECTION_LOST, -err);
 	}
@@ -318,6 +337,8 @@ void kxs_rdma_fetcher_destroy(struct kxs_rdma_conn *conn)
 		if (fetch->place.chunk)
 			kxs_chunk_put(fetch->place.chunk);
 	drop_sink(fetcher);
+	if (fetcher->idle_mr)
+		ib_dereg_mr(fetcher->idle_mr);
 	kxs_pool_free(pool_of(conn), KXS_MEMORY_CONNECTIONS, fetcher, sizeof(*fetcher));
 }
 

@@ -200,6 +200,15 @@ bool kxs_quirk_repeats_registration(const struct rdma_cm_id *id)
 	return is_rxe(id->device);
 }
 
+/*
+ * If a read's packets come out of sequence, rxe reports success for what it has so far, and only
+ * then fails the queue pair. So only the completion of a later request shows that a read is whole.
+ */
+bool kxs_quirk_failed_read_succeeds(const struct rdma_cm_id *id)
+{
+	return is_rxe(id->device);
+}
+
 /* siw and erdma give a consumer's reject a status that rdma_cm's helper passes over. */
 const void *kxs_quirk_reject_data(struct rdma_cm_id *id, struct rdma_cm_event *event, u8 *len)
 {
