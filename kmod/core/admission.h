@@ -48,6 +48,11 @@ void kxs_reason_from(struct kxs_reason *reason, enum kxs_cause cause,
 bool kxs_refuse_for_memory(struct kxs_reason *refusal, const char *limit);
 int kxs_admission_decide(struct kxs_socket *sock, u32 peer, const struct kxs_refusal *refusal);
 int kxs_admission_drop(struct kxs_socket *sock, u32 peer, const struct kxs_refusal *refusal);
+
+static inline bool kxs_refusal_is_valid(const struct kxs_refusal *refusal)
+{
+	return !refusal->reserved && refusal->data_len <= KXS_REFUSAL_MAX;
+}
 void kxs_admission_note_refusal(struct kxs_endpoint *ep, const struct kxs_peer *peer,
 				const struct kxs_reason *reason);
 

@@ -229,11 +229,6 @@ static int answer_order(struct call *call)
 	return kxs_addr_in(&args->addr) ?: kxs_bridge_answer(call->context, args);
 }
 
-static bool refusal_is_valid(const struct kxs_refusal *refusal)
-{
-	return !refusal->reserved && refusal->data_len <= KXS_REFUSAL_MAX;
-}
-
 static int take_candidate(struct call *call)
 {
 	return kxs_bridge_candidate(call->context, &call->args.candidate) ?: args_out(call);
@@ -243,7 +238,7 @@ static int give_verdict(struct call *call)
 {
 	struct kxs_verdict_args *args = &call->args.verdict;
 
-	if (args->reserved || !refusal_is_valid(&args->refusal))
+	if (args->reserved || !kxs_refusal_is_valid(&args->refusal))
 		return -EINVAL;
 	return kxs_bridge_verdict(call->context, args);
 }
@@ -360,7 +355,7 @@ static int on_peer(struct call *call,
 	const struct kxs_peer_args *args = &call->args.peer;
 	int err;
 
-	if (args->reserved || !refusal_is_valid(&args->refusal))
+	if (args->reserved || !kxs_refusal_is_valid(&args->refusal))
 		return -EINVAL;
 	kxs_socket_lock(call->sock);
 	err = kxs_socket_error(call->sock) ?:

@@ -154,8 +154,7 @@ static int end(struct kxs_link *link, const void __user *user_args)
 
 	if (err)
 		return err;
-	if (!args.cause || args.peer_type > KXS_TYPE_COUNT || args.refusal.reserved ||
-	    args.refusal.data_len > KXS_REFUSAL_MAX)
+	if (!args.cause || args.peer_type > KXS_TYPE_COUNT || !kxs_refusal_is_valid(&args.refusal))
 		return -EINVAL;
 	kxs_reason_from(&reason, args.cause, &args.refusal);
 	reason.error = args.error;

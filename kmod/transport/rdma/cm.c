@@ -47,7 +47,7 @@ static enum kxs_fabric fabric_of(const struct rdma_cm_id *id)
 {
 	enum rdma_driver_id driver = id->device->ops.driver_id;
 
-	if (!rdma_protocol_iwarp(id->device, id->port_num))
+	if (!kxs_rdma_is_iwarp(id))
 		return KXS_FABRIC_IB;
 	return driver == RDMA_DRIVER_SIW || driver == RDMA_DRIVER_ERDMA ?
 	       KXS_FABRIC_IWARP_SOCKETS : KXS_FABRIC_IWARP_OFFLOADED;

@@ -13,7 +13,6 @@
 /* The most that ib_core puts in one registration. */
 #define READ_PAGES	256U
 #define READ_COST	10000
-#define RETRY_AFTER	msecs_to_jiffies(20)
 
 static_assert(RING >= KXS_WIRE_SLICES_MAX && RING >= KXS_READS);
 
@@ -152,17 +151,12 @@ static bool find_place(struct kxs_rdma_conn *conn, struct fetch *fetch)
 	return true;
 }
 
-static bool is_iwarp(const struct kxs_rdma_conn *conn)
-{
-	return rdma_protocol_iwarp(conn->id->device, conn->id->port_num);
-}
-
 static u32 longest_read(const struct kxs_rdma_conn *conn, const u8 *to)
 {
 	u32 pages = min(conn->pd->device->attrs.max_fast_reg_page_list_len, READ_PAGES);
 
 	/* Without a registration, each page may need a scatter entry. */
-	if (!is_iwarp(conn))
+	if (!kxs_rdma_is_iwarp(conn->id))
 		pages = min(pages, (KXS_READ_REQUESTS - 1) * conn->qp->max_read_sge);
 	return pages * PAGE_SIZE - offset_in_page(to);
 }
@@ -228,7 +222,7 @@ static bool prepare_read(struct kxs_rdma_conn *conn, struct fetch *fetch, struct
 	 * There the read names its sink to the peer, by an address that may be a kernel pointer.
 	 * ib_core has it invalidate that sink before it completes.
 	 */
-	if (is_iwarp(conn)) {
+	if (kxs_rdma_is_iwarp(conn->id)) {
 		read->rw.reg->mr->iova = offset_in_page(read->rw.reg->mr->iova);
 		read->rw.reg->sge.addr = read->rw.reg->mr->iova;
 	}
@@ -279,7 +273,7 @@ void kxs_rdma_fetcher_tend(struct kxs_rdma_conn *conn)
 			kxs_rdma_post_reads(conn);
 		} else {
 			fetcher->starved = true;
-			timer_reduce(&link->timer, jiffies + RETRY_AFTER);
+			timer_reduce(&link->timer, jiffies + KXS_SLICE_RETRY);
 		}
 	}
 	kxs_socket_unlock(link->sock);
@@ -392,7 +386,6 @@ bool kxs_rdma_deliver_slice(struct kxs_rdma_conn *conn)
 	return true;
 }
 
-/* Half of the share is kept for other connections' first grant, as with the receive window. */
 static bool can_afford(struct kxs_rdma_conn *conn)
 {
 	u32 bytes = in_use(conn->fetcher) * KXS_WIRE_SLICE_BYTES;
@@ -404,8 +397,7 @@ static bool can_afford(struct kxs_rdma_conn *conn)
 	if (in_use(conn->fetcher) < conn->fetcher->charged)
 		return true;
 	if (bytes && (bytes + KXS_WIRE_SLICE_BYTES > conn->link.ep->options.rcvbytes ||
-		      kxs_account_shortage(&pool->account, KXS_SHARE_WINDOWS, KXS_WIRE_SLICE_BYTES +
-					   kxs_account_allowance(&pool->account) / 16)))
+		      !kxs_rdma_share_has_room(&pool->account, KXS_WIRE_SLICE_BYTES, false)))
 		return false;
 	if (!kxs_pool_charge(pool, KXS_MEMORY_WINDOW_ESTIMATE, KXS_WIRE_SLICE_BYTES))
 		return false;

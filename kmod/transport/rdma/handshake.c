@@ -15,8 +15,7 @@ static void start(struct kxs_rdma_conn *conn)
 
 	memcpy(own.secret, keys->secret, sizeof(own.secret));
 	memcpy(own.public, keys->public, sizeof(own.public));
-	wait_for_random_bytes();
-	get_random_bytes(random, sizeof(random));
+	get_random_bytes_wait(random, sizeof(random));
 	kxs_noise_start(&conn->seal->handshake.noise, &own,
 			conn->link.incoming ? NULL : keys->server, random, conn->offers,
 			sizeof(conn->offers));

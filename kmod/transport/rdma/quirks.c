@@ -23,9 +23,9 @@ static bool is_rxe(const struct ib_device *device)
 	return device->ops.driver_id == RDMA_DRIVER_RXE;
 }
 
-static bool is_iwarp(const struct rdma_cm_id *id)
+static bool is_siw(const struct ib_device *device)
 {
-	return rdma_protocol_iwarp(id->device, id->port_num);
+	return device->ops.driver_id == RDMA_DRIVER_SIW;
 }
 
 /*
@@ -214,7 +214,7 @@ const void *kxs_quirk_reject_data(struct rdma_cm_id *id, struct rdma_cm_event *e
 {
 	const void *data = rdma_consumer_reject_data(id, event, len);
 
-	if (data || !is_iwarp(id))
+	if (data || !kxs_rdma_is_iwarp(id))
 		return data;
 	*len = event->param.conn.private_data_len;
 	return event->param.conn.private_data;
@@ -226,7 +226,7 @@ const void *kxs_quirk_reject_data(struct rdma_cm_id *id, struct rdma_cm_event *e
  */
 u32 kxs_quirk_signal_from(const struct rdma_cm_id *id)
 {
-	return id->device->ops.driver_id == RDMA_DRIVER_SIW ? PAGE_SIZE : U32_MAX;
+	return is_siw(id->device) ? PAGE_SIZE : U32_MAX;
 }
 
 /*
@@ -235,13 +235,13 @@ u32 kxs_quirk_signal_from(const struct rdma_cm_id *id)
  */
 bool kxs_quirk_read_outlasts_key(const struct rdma_cm_id *id)
 {
-	return id->device->ops.driver_id == RDMA_DRIVER_SIW;
+	return is_siw(id->device);
 }
 
 /* siw connects with TCP, and waits for minutes if nobody answers: that must hold no worker. */
 bool kxs_quirk_connect_blocks(const struct rdma_cm_id *id)
 {
-	return id->device->ops.driver_id == RDMA_DRIVER_SIW;
+	return is_siw(id->device);
 }
 
 /* Blocks the link's work. @connect must unblock it. */
@@ -279,7 +279,7 @@ static void hello_unanswered(struct timer_list *timer)
  */
 void kxs_quirk_follow_hello(struct kxs_rdma_conn *conn)
 {
-	if (conn->link.incoming || !is_iwarp(conn->id))
+	if (conn->link.incoming || !kxs_rdma_is_iwarp(conn->id))
 		return;
 	conn->quirks.hello_interval = FIRST_PING;
 	timer_setup(&conn->quirks.hello_timer, hello_unanswered, 0);

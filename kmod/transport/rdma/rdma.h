@@ -113,6 +113,11 @@ static inline struct kxs_rdma_conn *kxs_rdma_conn(const struct kxs_link *link)
 	return container_of((struct kxs_link *)link, struct kxs_rdma_conn, link);
 }
 
+static inline bool kxs_rdma_is_iwarp(const struct rdma_cm_id *id)
+{
+	return rdma_protocol_iwarp(id->device, id->port_num);
+}
+
 /* addr.c */
 void kxs_rdma_sockaddr(const struct kxs_addr *addr, struct sockaddr_storage *storage);
 struct kxs_addr kxs_rdma_addr(const struct sockaddr_storage *storage);

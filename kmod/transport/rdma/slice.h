@@ -15,6 +15,9 @@
 #define KXS_READS		6
 #define KXS_READ_REQUESTS	46
 
+/* How soon a slice that found no memory tries again. */
+#define KXS_SLICE_RETRY		msecs_to_jiffies(20)
+
 /* A larger queue pair, the registrations of both sides, and their scatter lists. */
 #define KXS_SLICE_LINK_BYTES	SZ_128K
 

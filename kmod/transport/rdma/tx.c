@@ -296,7 +296,7 @@ static void send_hello(struct kxs_rdma_conn *conn, struct chain *chain)
 	kxs_rdma_add_control(conn, chain,
 			     conn->link.has_sessions ? KXS_RECORD_SESSION : KXS_RECORD_HELLO,
 			     &conn->tx->area->greeting, &greeting,
-		    kxs_rdma_write_greeting(conn, (u8 *)&greeting));
+			     kxs_rdma_write_greeting(conn, (u8 *)&greeting));
 }
 
 /* Returns false while it must wait. A standby greets again when it takes over. */

@@ -4,8 +4,6 @@
 #include "transport/rdma/slice.h"
 #include "transport/rdma/tx.h"
 
-#define RETRY_AFTER	msecs_to_jiffies(20)
-
 /* FETCHED, GRANT and WANT. Only the first has a @key. */
 static void add_count(struct kxs_rdma_conn *conn, struct chain *chain, enum kxs_record_type type,
 		      u32 count, u32 key)
@@ -75,7 +73,7 @@ bool kxs_rdma_take_copy(struct kxs_rdma_conn *conn, u32 room, bool first,
 	if (!copy && first)
 		copy = kxs_chunk_alloc(link->sock->pool, KXS_MEMORY_CONNECTIONS, 0, GFP_ATOMIC);
 	if (!copy) {
-		timer_reduce(&link->timer, jiffies + RETRY_AFTER);
+		timer_reduce(&link->timer, jiffies + KXS_SLICE_RETRY);
 		return false;
 	}
 	kxs_link_take(link, min(room, copy->size), U32_MAX, span);

@@ -294,19 +294,22 @@ static bool make_buffers(struct kxs_rdma_conn *conn, u32 step, u32 count, struct
 	return true;
 }
 
+/* Half of the windows' share is kept for what other connections ask for @first. */
+bool kxs_rdma_share_has_room(const struct kxs_account *account, size_t added, bool first)
+{
+	return !kxs_account_shortage(account, KXS_SHARE_WINDOWS,
+				     added + (first ? 0 : kxs_account_allowance(account) / 16));
+}
+
 static bool has_room_for(const struct kxs_rdma_conn *conn, u32 step, size_t added)
 {
 	const struct kxs_pool *pool = conn->link.sock->pool;
 
 	if (atomic_long_read(&pool->bytes) + added > READ_ONCE(kxs_max_socket_bytes) / 2)
 		return false;
-	if (step > 1) {
-		if (bytes_at(conn, step) > conn->link.ep->options.rcvbytes)
-			return false;
-		/* Half of the share is kept for other connections' first step. */
-		added += kxs_account_allowance(&pool->account) / 16;
-	}
-	return !kxs_account_shortage(&pool->account, KXS_SHARE_WINDOWS, added);
+	if (step > 1 && bytes_at(conn, step) > conn->link.ep->options.rcvbytes)
+		return false;
+	return kxs_rdma_share_has_room(&pool->account, added, step <= 1);
 }
 
 static void grow(struct kxs_rdma_conn *conn, u32 step)
@@ -374,7 +377,7 @@ int kxs_rdma_window_create(struct kxs_rdma_conn *conn)
 	INIT_LIST_HEAD(&window->posted);
 	INIT_LIST_HEAD(&window->arrived);
 	INIT_LIST_HEAD(&window->retired);
-	if (rdma_protocol_iwarp(conn->id->device, conn->id->port_num))
+	if (kxs_rdma_is_iwarp(conn->id))
 		window->writer = atomic64_inc_return(&writers);
 	if (!make_buffers(conn, 0, KXS_SMALL_WINDOW, &window->idle_small))
 		return -ENOMEM;

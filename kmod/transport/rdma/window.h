@@ -43,6 +43,8 @@ struct kxs_rdma_window {
 	u64 writer;			/* what marks this connection's chunks; 0: no need */
 };
 
+bool kxs_rdma_share_has_room(const struct kxs_account *account, size_t added, bool first);
+
 /* These three may sleep. */
 int kxs_rdma_window_create(struct kxs_rdma_conn *conn);
 void kxs_rdma_window_resize(struct kxs_rdma_conn *conn);
