@@ -2,14 +2,14 @@
 /* Slices between two guests. */
 #include "kxs_test.h"
 
-enum { LOSSY_PORT = 5557, PLAIN_PORT, PARTS = 40, AHEAD = 8 };
+enum { LOSSY_PORT = 5557, REORDERING_PORT, PLAIN_PORT, PARTS = 40, AHEAD = 8 };
 
 static size_t size_of(uint32_t number)
 {
 	return number % 8 == 7 ? MIB + 5 : KXS_ZERO_COPY_MIN + number;
 }
 
-static void exchange(void *pair, int port, bool listens, uint32_t parts)
+static void exchange(void *pair, int port, bool listens, uint32_t parts, const char *netem)
 {
 	set_int(pair, XS_RCVTIMEO, 4 * PATIENCE);
 	set_int(pair, XS_SNDTIMEO, 4 * PATIENCE);
@@ -20,8 +20,7 @@ static void exchange(void *pair, int port, bool listens, uint32_t parts)
 		connect_to(pair, rdma_endpoint(setting("KXS_TEST_PEER"), port));
 	await_event(pair, KXS_EVENT_CONNECTED);
 	shell("meet-peer connected-%d", port);
-	if (port == LOSSY_PORT)
-		shell("%s", NETEM("loss 1%"));
+	shell("%s", netem);
 	for (uint32_t n = 0; n < parts + AHEAD; n++) {
 		if (n < parts)
 			put_somehow(pair, n, size_of(n));
@@ -49,8 +48,22 @@ TEST_F_TIMEOUT(guests, packet_loss_costs_no_connection, 120)
 {
 	long before = module_counter("fetched_bytes");
 
-	exchange(with_zero_copy(open_socket(XS_PAIR)), LOSSY_PORT, on_guest_a(), PARTS);
+	exchange(with_zero_copy(open_socket(XS_PAIR)), LOSSY_PORT, on_guest_a(), PARTS,
+		 NETEM("loss 1%"));
 	CHECK(module_counter("fetched_bytes") - before >= PARTS * KXS_ZERO_COPY_MIN);
+}
+
+/*
+ * A late acknowledgement in the middle of a read of several packets makes rxe warn, and report
+ * success for a part with a hole. A late request can still cost the connection, hence the session.
+ */
+TEST_F_TIMEOUT(guests, late_and_repeated_packets_spoil_no_part, 120)
+{
+	long before = module_counter("fetched_bytes");
+
+	exchange(with_session(with_zero_copy(open_socket(XS_PAIR))), REORDERING_PORT, on_guest_a(),
+		 PARTS, NETEM("duplicate 20% delay 5ms 5ms reorder 95%"));
+	CHECK(module_counter("fetched_bytes") - before >= PARTS / 2 * KXS_ZERO_COPY_MIN);
 }
 
 /* In `make test-release`, guest b has the first release's module. */
@@ -61,7 +74,7 @@ TEST_F(guests, a_peer_without_the_feature_gets_copies)
 
 		if (on_guest_a())
 			with_zero_copy(pair);
-		exchange(pair, PLAIN_PORT + turn, on_guest_a() == turn, 3);
+		exchange(pair, PLAIN_PORT + turn, on_guest_a() == turn, 3, NETEM(""));
 		close_socket(pair);
 	}
 }

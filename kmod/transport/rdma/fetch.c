@@ -12,6 +12,8 @@
 #define RING		8
 /* The most that ib_core puts in one registration. */
 #define READ_PAGES	256U
+/* If each is a request. Two such reads fit the send queue, so that it never runs dry. */
+#define READ_PACKETS	(KXS_READ_REQUESTS / 2)
 #define READ_COST	10000
 
 static_assert(RING >= KXS_WIRE_SLICES_MAX && RING >= KXS_READS);
@@ -26,7 +28,6 @@ struct read {
 	struct ib_cqe cqe;
 	struct rdma_rw_ctx rw;
 	struct sg_table pages;
-	struct ib_send_wr trailer;	/* completes in its place; or zeros */
 	u32 requests;
 	bool ends_slice;
 };
@@ -47,7 +48,7 @@ struct kxs_rdma_fetcher {
 	/* The work's alone: the part whose next slice is expected, and how far that has got. */
 	struct kxs_chunk *sink;
 	u32 sink_len;
-	struct ib_mr *idle_mr;		/* never registered: only for trailers to invalidate */
+	u64 writer;			/* what marks this connection's regions; 0: no need */
 };
 
 static struct kxs_pool *pool_of(const struct kxs_rdma_conn *conn)
@@ -70,12 +71,18 @@ static void uncharge_down_to(struct kxs_rdma_conn *conn, u32 slices)
 
 int kxs_rdma_fetcher_create(struct kxs_rdma_conn *conn)
 {
+	static atomic64_t writers;
+
 	conn->fetcher = kxs_pool_alloc(pool_of(conn), KXS_MEMORY_CONNECTIONS,
 				       sizeof(*conn->fetcher), GFP_KERNEL | __GFP_ZERO);
-	return conn->fetcher ? 0 : -ENOMEM;
+	if (!conn->fetcher)
+		return -ENOMEM;
+	if (kxs_rdma_is_iwarp(conn->id) || kxs_quirk_read_may_fall_short(conn->id))
+		conn->fetcher->writer = atomic64_inc_return(&writers);
+	return 0;
 }
 
-/* As in a receive buffer, an iWARP peer can leave holes. */
+/* A peer that can leave holes in a read must not find another's bytes in them. */
 static void clear_for(struct kxs_region *region, u64 writer)
 {
 	u32 i;
@@ -102,7 +109,7 @@ static struct kxs_chunk *input_chunk(struct kxs_rdma_conn *conn, u32 len, bool p
 		kxs_chunk_put(chunk);
 		return NULL;
 	}
-	clear_for(region, conn->window->writer);
+	clear_for(region, conn->fetcher->writer);
 	kxs_region_attach(region, chunk);
 	return chunk;
 }
@@ -161,6 +168,36 @@ static u32 longest_read(const struct kxs_rdma_conn *conn, const u8 *to)
 	return pages * PAGE_SIZE - offset_in_page(to);
 }
 
+/* These two fill @table with the place for up to @len bytes, and return how many, or 0. */
+static u32 scatter_pages(const struct kxs_rdma_conn *conn, const struct kxs_region *region,
+			 const u8 *to, u32 len, struct sg_table *table)
+{
+	len = min(len, longest_read(conn, to));
+	return kxs_region_scatter(region, to, len, ib_dma_max_seg_size(conn->pd->device), table,
+				  GFP_KERNEL) ? 0 : len;
+}
+
+/* No entry crosses a multiple of @packet, and so none crosses a page. */
+static u32 scatter_packets(const struct kxs_region *region, const u8 *to, u32 len, u32 packet,
+			   struct sg_table *table)
+{
+	u32 start = to - region->base, at = start;
+	u32 end = min(start + len, round_down(start, packet) + READ_PACKETS * packet);
+	struct scatterlist *sg;
+	int i;
+
+	if (sg_alloc_table(table, DIV_ROUND_UP(end, packet) - start / packet,
+			   GFP_KERNEL | __GFP_NOWARN))
+		return 0;
+	for_each_sgtable_sg(table, sg, i) {
+		u32 next = min(round_up(at + 1, packet), end);
+
+		sg_set_page(sg, region->pages[PFN_DOWN(at)], next - at, offset_in_page(at));
+		at = next;
+	}
+	return end - start;
+}
+
 static void end_read(struct kxs_rdma_conn *conn, struct read *read)
 {
 	rdma_rw_ctx_destroy(&read->rw, conn->qp, conn->id->port_num, read->pages.sgl,
@@ -195,19 +232,14 @@ static void read_done(struct ib_cq *cq, struct ib_wc *wc)
 
 static bool prepare_read(struct kxs_rdma_conn *conn, struct fetch *fetch, struct read *read)
 {
-	u8 *to = fetch->place.data + fetch->prepared;
-	u32 len = min(fetch->slice.len - fetch->prepared, longest_read(conn, to));
-	struct ib_mr *idle_mr = conn->fetcher->idle_mr;
+	const struct kxs_region *region = fetch->place.chunk->region;
+	u32 len = fetch->slice.len - fetch->prepared, packet = kxs_quirk_read_by_packet(conn);
+	const u8 *to = fetch->place.data + fetch->prepared;
 	int requests;
 
-	if (!idle_mr && kxs_quirk_failed_read_succeeds(conn->id)) {
-		idle_mr = ib_alloc_mr(conn->pd, IB_MR_TYPE_MEM_REG, 1);
-		if (IS_ERR(idle_mr))
-			return false;
-		conn->fetcher->idle_mr = idle_mr;
-	}
-	if (kxs_region_scatter(fetch->place.chunk->region, to, len,
-			       ib_dma_max_seg_size(conn->pd->device), &read->pages, GFP_KERNEL))
+	len = packet ? scatter_packets(region, to, len, packet, &read->pages) :
+		       scatter_pages(conn, region, to, len, &read->pages);
+	if (!len)
 		return false;
 	requests = rdma_rw_ctx_init(&read->rw, conn->qp, conn->id->port_num, read->pages.sgl,
 				    read->pages.orig_nents, 0,
@@ -225,15 +257,6 @@ static bool prepare_read(struct kxs_rdma_conn *conn, struct fetch *fetch, struct
 	if (kxs_rdma_is_iwarp(conn->id)) {
 		read->rw.reg->mr->iova = offset_in_page(read->rw.reg->mr->iova);
 		read->rw.reg->sge.addr = read->rw.reg->mr->iova;
-	}
-	if (idle_mr) {
-		read->trailer = (struct ib_send_wr){
-			.wr_cqe = &read->cqe,
-			.opcode = IB_WR_LOCAL_INV,
-			.send_flags = IB_SEND_SIGNALED,
-			.ex.invalidate_rkey = idle_mr->rkey,
-		};
-		requests++;
 	}
 	fetch->prepared += len;
 	read->cqe.done = read_done;
@@ -302,8 +325,7 @@ void kxs_rdma_post_reads(struct kxs_rdma_conn *conn)
 		fetcher->reads_posted++;
 		kxs_spend(conn->link.sock, READ_COST);
 		kxs_count(KXS_COUNT_DOORBELLS, 1);
-		err = rdma_rw_ctx_post(&read->rw, conn->qp, conn->id->port_num, &read->cqe,
-				       read->trailer.wr_cqe ? &read->trailer : NULL);
+		err = rdma_rw_ctx_post(&read->rw, conn->qp, conn->id->port_num, &read->cqe, NULL);
 		if (err)
 			kxs_link_fail(&conn->link, KXS_CAUSE_CONNECTION_LOST, -err);
 	}
@@ -331,8 +353,6 @@ void kxs_rdma_fetcher_destroy(struct kxs_rdma_conn *conn)
 		if (fetch->place.chunk)
 			kxs_chunk_put(fetch->place.chunk);
 	drop_sink(fetcher);
-	if (fetcher->idle_mr)
-		ib_dereg_mr(fetcher->idle_mr);
 	kxs_pool_free(pool_of(conn), KXS_MEMORY_CONNECTIONS, fetcher, sizeof(*fetcher));
 }
 

@@ -201,10 +201,21 @@ bool kxs_quirk_repeats_registration(const struct rdma_cm_id *id)
 }
 
 /*
- * If a read's packets come out of sequence, rxe reports success for what it has so far, and only
- * then fails the queue pair. So only the completion of a later request shows that a read is whole.
+ * rxe takes a late acknowledgement of an earlier send for the end of the answer to a read. At that
+ * answer's next packet it warns, reports success for what it has so far, and fails the queue pair.
+ * An answer of one packet has no middle. So this has ib_core make a request of each scatter entry,
+ * and returns the most that an entry may hold. Elsewhere it returns 0.
  */
-bool kxs_quirk_failed_read_succeeds(const struct rdma_cm_id *id)
+u32 kxs_quirk_read_by_packet(struct kxs_rdma_conn *conn)
+{
+	if (!is_rxe(conn->id->device))
+		return 0;
+	conn->qp->max_read_sge = 1;
+	return kxs_rdma_path_mtu(conn->id);
+}
+
+/* rxe also reports success for a read that the peer has answered wrongly, or only in part. */
+bool kxs_quirk_read_may_fall_short(const struct rdma_cm_id *id)
 {
 	return is_rxe(id->device);
 }

@@ -28,8 +28,9 @@ int kxs_quirk_next_resolve_ms(struct kxs_rdma_conn *conn);
 int kxs_quirk_address_answered(struct kxs_rdma_conn *conn, const struct rdma_cm_event *event);
 void kxs_quirk_end_address_query(struct kxs_rdma_conn *conn);
 
-/* rxe. All but the first three may sleep. */
-bool kxs_quirk_failed_read_succeeds(const struct rdma_cm_id *id);
+/* rxe. The last two may sleep. */
+u32 kxs_quirk_read_by_packet(struct kxs_rdma_conn *conn);
+bool kxs_quirk_read_may_fall_short(const struct rdma_cm_id *id);
 bool kxs_quirk_repeats_registration(const struct rdma_cm_id *id);
 bool kxs_quirk_cm_message_unsafe(const struct rdma_cm_id *id);
 void kxs_quirk_destroy_id_later(struct kxs_rdma_conn *conn);
