@@ -13,7 +13,7 @@
 #include "guest.h"
 #include "streams/streams.h"
 
-enum { ENDS = 2 * STREAMS, GROWTH_KIB = 4096 };
+enum { ENDS = 2 * STREAMS, GROWTH_KIB = 4096, SETTLE_MS = 15000 };
 
 /* The receivers, then the senders. */
 static struct end *ends;
@@ -140,33 +140,22 @@ static void set_resting(bool rests)
 		ends[i].rests = rests;
 }
 
-/*
- * Queues fill and empty, so it is the lowest level of a period that shows a leak.
- * The fan-in's are never empty while it runs, so it rests for the last third.
- */
-static long run_period(long ms, int *count)
+static void watch_for(long ms)
 {
-	long end = now_ms() + ms, lowest = LONG_MAX;
+	for (long end = now_ms() + ms; now_ms() < end; sleep_ms(250))
+		check_all_alive();
+}
 
-	while (now_ms() < end) {
-		set_resting(end - now_ms() < ms / 3);
+static void run_faults(long ms, int *count)
+{
+	for (long end = now_ms() + ms; now_ms() < end; watch_for(3000))
 		next_fault((*count)++);
-		for (int i = 0; i < 12; i++) {
-			long kib = kernel_kib() + module_kib();
-
-			lowest = MIN(lowest, kib);
-			sleep_ms(250);
-			check_all_alive();
-		}
-	}
-	return lowest;
 }
 
 /* With the faults over, every stream must flow again by itself. */
-static void check_recovery(void)
+static void check_recovery(int third)
 {
-	set_resting(false);
-	shell("meet-peer calm");
+	shell("meet-peer calm-%d", third);
 	for (const struct end *end = ends; end < ends + STREAMS; end++) {
 		/* Well over what its queues can still hold from before, which for REQ is one. */
 		unsigned long more = end->stream->sender_type == XS_REQ ? 20 :
@@ -185,18 +174,41 @@ static void check_recovery(void)
 		printf("%s: %lu messages on %u connections, resumed %u times\n", end->stream->name,
 		       end->messages, end->connections, end->resumes);
 	}
-	shell("meet-peer done");
+	shell("meet-peer flowing-%d", third);
+}
+
+/*
+ * Under faults, the level moves by many MiB with the queues and with the connections that happen
+ * to be up. With all connected and all senders resting, only a leak can raise it.
+ */
+static long memory_at_rest(int third)
+{
+	long lowest = LONG_MAX;
+
+	set_resting(true);
+	watch_for(SETTLE_MS);
+	for (int i = 0; i < 20; i++) {
+		long kib = kernel_kib() + module_kib();
+
+		lowest = MIN(lowest, kib);
+		watch_for(250);
+	}
+	printf("third %d: %ld KiB at rest, with %ld connections and %ld KiB in the module\n", third,
+	       lowest, module_counter("connections"), module_kib());
+	shell("meet-peer measured-%d", third);
 	check_all_alive();
+	set_resting(false);
+	return lowest;
 }
 
 int main(int argc, char **argv)
 {
-	long third, early, late;
+	long third_ms, kib[3];
 	int count = 0;
 
 	CHECK_EQ(argc, 3);
-	third = atol(argv[1]) * 1000 / 3;
-	CHECK(third > 0);
+	third_ms = atol(argv[1]) * 1000 / 3;
+	CHECK(third_ms > 0);
 	srandom(2 * atoi(argv[2]) + !on_guest_a());
 	setlinebuf(stdout);
 	shell("second-rail && %s && %s", NETEM(""), NETEM_2(""));
@@ -209,15 +221,15 @@ int main(int argc, char **argv)
 		start_end(&ends[i]);
 	}
 
-	/* The first third warms the caches up. */
-	run_period(third, &count);
-	early = run_period(third, &count);
-	late = run_period(third, &count);
-	check_recovery();
+	for (int third = 1; third <= 3; third++) {
+		run_faults(third_ms, &count);
+		check_recovery(third);
+		kib[third - 1] = memory_at_rest(third);
+	}
 	for (int i = 0; i < ENDS; i++)
 		kill_child(ends[i].pid);
-	printf("%d faults; lowest memory %ld KiB in the second third, %ld KiB in the last\n", count,
-	       early, late);
-	CHECK(late <= early + GROWTH_KIB);
+	printf("%d faults\n", count);
+	/* The first third warms the caches up. */
+	CHECK(kib[2] <= kib[1] + GROWTH_KIB);
 	return 0;
 }

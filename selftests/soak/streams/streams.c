@@ -98,8 +98,11 @@ static void await_reply(void *req, uint32_t number)
 static void send_for_ever(void *socket)
 {
 	for (;;) {
-		uint32_t number = ++self->number;
+		uint32_t number;
 
+		while (self->rests)
+			sleep_ms(100);
+		number = ++self->number;
 		if (size_of(number) >= KXS_ZERO_COPY_MIN && self->stream->zero_copy)
 			put_somehow(socket, number, size_of(number));
 		else

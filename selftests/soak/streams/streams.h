@@ -31,7 +31,7 @@ struct end {
 	pid_t pid;
 	atomic_bool started;
 	atomic_bool drop_peer;		/* a request to a receiver */
-	atomic_bool rests;		/* a request to a sender that fans in */
+	atomic_bool rests;		/* a request to a sender */
 	atomic_uint number;		/* the highest that was sent or received */
 	atomic_ulong messages;		/* received and checked */
 	atomic_uint connections;
