@@ -103,7 +103,7 @@ static void *interfere(void *unused __attribute__((unused)))
 	return NULL;
 }
 
-static void play_round(int type, int transport, bool has_keys)
+static void join_new_pair(int type, int transport, bool has_keys)
 {
 	int context = FIRST_CONTEXT + pick(CONTEXTS), first = pick(2);
 	struct socket *pair;
@@ -120,8 +120,24 @@ static void play_round(int type, int transport, bool has_keys)
 	join_sockets(&pair[first], &pair[!first], transport);
 	note_reach(&pair[0]);
 	note_reach(&pair[1]);
+}
+
+static void play_round(int type, int transport, bool has_keys)
+{
+	join_new_pair(type, transport, has_keys);
 	for (int i = 0; i < STEPS_A_ROUND; i++, steps++)
 		some_action()->run(some_socket());
+}
+
+/* Among all the other actions, a large part seldom gets through whole. */
+static void play_large_round(void)
+{
+	join_new_pair(KXS_PAIR, KXS_TRANSPORT_INPROC, false);
+	for (int i = 0; i < STEPS_A_ROUND / 4; i++, steps++) {
+		send_large(some_socket());
+		receive_by_ioctl(some_socket());
+		tend_regions(some_socket());
+	}
 }
 
 static void interrupt(int number __attribute__((unused)))
@@ -164,10 +180,10 @@ static void fuzz(const char *unused __attribute__((unused)))
 			die("no sockets with keys have had a verdict and a message");
 		play_round(pick(KXS_TYPE_COUNT), KXS_TRANSPORT_RDMA, true);
 	}
-	for (int tries = 0; !regions_are_reached(); tries++, round++) {
+	for (int tries = 0; unreached_by_regions(); tries++, round++) {
 		if (tries == 60)
-			die("large parts have not passed by reference in every way");
-		play_round(KXS_PAIR, KXS_TRANSPORT_INPROC, false);
+			die("no large part has %s", unreached_by_regions());
+		play_large_round();
 	}
 	for (int type = 0; type < KXS_TYPE_COUNT; type++) {
 		for (int tries = 0; unreached(type); tries++, round++) {

@@ -96,7 +96,7 @@ void send_large(struct socket *socket);
 void tend_regions(struct socket *socket);
 void note_region(void);
 /* Pages have been lent; and a region has been sent, one received and one reclaimed. */
-bool regions_are_reached(void);
+const char *unreached_by_regions(void);
 
 /* reach.c: how deep the fuzzer has got. */
 void note_reach(const struct socket *socket);

@@ -73,7 +73,9 @@ void tend_regions(struct socket *socket)
 		reclaimed |= !call(socket->context, KXS_IOC_RECLAIM, ARGS(kxs_reclaim_args));
 }
 
-bool regions_are_reached(void)
+/* What no large part has done yet, or NULL. */
+const char *unreached_by_regions(void)
 {
-	return lent && sent_region && got_region && reclaimed;
+	return !lent ? "been lent" : !sent_region ? "been sent from a region" :
+	       !got_region ? "been received in a region" : !reclaimed ? "been reclaimed" : NULL;
 }
