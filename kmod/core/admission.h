@@ -53,6 +53,7 @@ static inline bool kxs_refusal_is_valid(const struct kxs_refusal *refusal)
 {
 	return !refusal->reserved && refusal->data_len <= KXS_REFUSAL_MAX;
 }
+
 void kxs_admission_note_refusal(struct kxs_endpoint *ep, const struct kxs_peer *peer,
 				const struct kxs_reason *reason);
 

@@ -54,7 +54,7 @@ TEST_F_TIMEOUT(guests, packet_loss_costs_no_connection, 120)
 }
 
 /*
- * A late acknowledgement in the middle of a read of several packets makes rxe warn, and report
+ * A late acknowledgment in the middle of a read of several packets makes rxe warn, and report
  * success for a part with a hole. A late request can still cost the connection, hence the session.
  */
 TEST_F_TIMEOUT(guests, late_and_repeated_packets_spoil_no_part, 120)

@@ -201,7 +201,7 @@ bool kxs_quirk_repeats_registration(const struct rdma_cm_id *id)
 }
 
 /*
- * rxe takes a late acknowledgement of an earlier send for the end of the answer to a read. At that
+ * rxe takes a late acknowledgment of an earlier send for the end of the answer to a read. At that
  * answer's next packet it warns, reports success for what it has so far, and fails the queue pair.
  * An answer of one packet has no middle. So this has ib_core make a request of each scatter entry,
  * and returns the most that an entry may hold. Elsewhere it returns 0.
