@@ -95,7 +95,7 @@ void use_some_pipe(struct socket *socket);
 void send_large(struct socket *socket);
 void tend_regions(struct socket *socket);
 void note_region(void);
-/* Pages have been lent; and a region has been sent, one received and one reclaimed. */
+/* What no large part has done yet, or NULL. */
 const char *unreached_by_regions(void);
 
 /* reach.c: how deep the fuzzer has got. */

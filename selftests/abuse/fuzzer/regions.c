@@ -73,7 +73,6 @@ void tend_regions(struct socket *socket)
 		reclaimed |= !call(socket->context, KXS_IOC_RECLAIM, ARGS(kxs_reclaim_args));
 }
 
-/* What no large part has done yet, or NULL. */
 const char *unreached_by_regions(void)
 {
 	return !lent ? "been lent" : !sent_region ? "been sent from a region" :
